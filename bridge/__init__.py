@@ -1,0 +1,1 @@
+"""The core of im-bridge. It names no chat platform."""

@@ -1,0 +1,1 @@
+"""Settings, wiring, the HTTP server and the command line."""

@@ -1,0 +1,74 @@
+"""The HTTP server: health, metrics and the platforms' webhooks."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from bridge.app.errors import CannotStart
+from bridge.app.settings import Settings
+from bridge.app.station import Station
+from bridge.store.database import Database, StoreError
+
+MAX_BODY_BYTES = 2 * 2**20
+
+
+@asynccontextmanager
+async def serving(settings: Settings, database: Database, stations: list[Station]) -> AsyncIterator[None]:
+    routes = [web.get("/healthz", _healthy), web.get("/readyz", partial(_ready, database, stations))]
+    routes += [
+        web.post(station.adapter.traits.webhook_path, partial(_webhook, station))
+        for station in stations
+        if station.own.uses_webhook
+    ]
+    metrics = [web.get("/metrics", partial(_metrics, stations))]
+    sites = {"BRIDGE_HTTP_PORT": (settings.bridge_http_port, routes + metrics)}
+    if settings.bridge_metrics_port not in (None, settings.bridge_http_port):
+        assert settings.bridge_metrics_port
+        sites["BRIDGE_HTTP_PORT"] = (settings.bridge_http_port, routes)
+        sites["BRIDGE_METRICS_PORT"] = (settings.bridge_metrics_port, metrics)
+
+    async with AsyncExitStack() as stack:
+        for setting, (port, site_routes) in sites.items():
+            app = web.Application(client_max_size=MAX_BODY_BYTES)
+            app.add_routes(site_routes)
+            runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+            try:
+                await web.TCPSite(runner, settings.bridge_http_host, port).start()
+            except OSError as error:
+                raise CannotStart(
+                    f"{setting} {port} cannot be opened on BRIDGE_HTTP_HOST ({error.strerror}): choose another."
+                ) from None
+        yield
+
+
+async def _healthy(_: web.Request) -> web.Response:
+    return web.Response(text="ok\n")
+
+
+async def _ready(database: Database, stations: list[Station], _: web.Request) -> web.Response:
+    """Only Redis counts, so that one platform's outage does not take the other down."""
+    if not await database.answers():
+        return web.Response(status=503, text="Redis does not answer\n")
+    if not all(station.opened.is_set() for station in stations):
+        return web.Response(status=503, text="starting\n")
+    return web.Response(text="ok\n")
+
+
+async def _metrics(stations: list[Station], _: web.Request) -> web.Response:
+    with suppress(TimeoutError, StoreError):
+        async with asyncio.timeout(1):
+            for station in stations:
+                await station.measure()
+    return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+
+async def _webhook(station: Station, request: web.Request) -> web.StreamResponse:
+    if station.intake is None:
+        return web.Response(status=503)
+    return await station.adapter.webhook(request, station.intake)

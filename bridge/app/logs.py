@@ -1,0 +1,75 @@
+"""Logs: JSON unless a person is watching, and never a secret or anybody's text."""
+
+import logging
+import re
+import sys
+import traceback
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
+
+import structlog
+from structlog.typing import EventDict
+
+
+def configure_logs(level: str, secrets: Iterable[str]) -> None:
+    terminal = sys.stderr.isatty()
+    structlog.configure(
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            _describe_exception,
+            structlog.dev.ConsoleRenderer() if terminal else structlog.processors.JSONRenderer(),
+            Redactor(secrets),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )
+    logging.basicConfig(handlers=[_LibraryHandler()], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+
+
+class Redactor:
+    """The last line of defence: nothing is meant to reach it."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        # A Telegram token begins with the bot's id, and an address holds its password between `:` and `@`.
+        cores = {
+            form for secret in secrets for form in (secret, *re.findall(r":([^:@/]{8,})(?:@|$)", secret))
+        }
+        self._forms = sorted(
+            {form for core in cores for form in (core, quote(core, safe=""))}, key=len, reverse=True
+        )
+
+    def __call__(self, _logger: object, _method: str, line: Any) -> str:
+        text = str(line)
+        for form in self._forms:
+            text = text.replace(form, "[secret]")
+        return text
+
+
+def _describe_exception(_logger: object, _method: str, event: EventDict) -> EventDict:
+    """An exception's message may quote the data that caused it, so only its type and frames are kept."""
+    info = event.pop("exc_info", None)
+    error = info if isinstance(info, BaseException) else sys.exception() if info else None
+    if error:
+        frames = traceback.extract_tb(error.__traceback__)
+        event["error"] = type(error).__name__
+        event["frames"] = [
+            f"{'/'.join(f.filename.split('/')[-2:])}:{f.lineno} {f.name}" for f in frames[-12:]
+        ]
+    return event
+
+
+class _LibraryHandler(logging.Handler):
+    """Libraries put tokens and whole payloads in their messages, so we log only where one came from."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        structlog.get_logger().log(
+            min(record.levelno // 10 * 10, logging.ERROR),
+            "a library reported a problem",
+            library=record.name,
+            at=f"{record.module}:{record.lineno} {record.funcName}",
+            exc_info=record.exc_info[1] if record.exc_info else None,
+        )

@@ -1,0 +1,144 @@
+"""The Redis that the bridge runs for itself when it is given none."""
+
+import asyncio
+import fcntl
+import shutil
+import subprocess
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO
+from urllib.parse import quote
+
+import structlog
+from redis import exceptions
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from bridge.app.errors import CannotStart
+from bridge.tasks import alongside
+
+log = structlog.get_logger()
+
+_SOCKET_PATH_BYTES = 100
+_START_SECONDS = 60
+
+
+class PrivateRedis:
+    def __init__(self, data_dir: Path) -> None:
+        self._folder = data_dir.absolute()
+        self._socket = self._folder / "redis.sock"
+        self._process: subprocess.Popen[bytes] | None = None
+        self.url = f"unix://{quote(str(self._socket))}"
+
+    def program(self) -> str:
+        if len(bytes(self._socket)) > _SOCKET_PATH_BYTES:
+            raise CannotStart(
+                "BRIDGE_DATA_DIR is too long a path to hold a Unix socket: choose a shorter one."
+            )
+        if program := shutil.which("redis-server") or shutil.which("valkey-server"):
+            return program
+        raise CannotStart(
+            "REDIS_URL is not set and there is no redis-server on PATH: install Redis 7, or set it."
+        )
+
+    @asynccontextmanager
+    async def running(self, *, share: bool = False) -> AsyncIterator[None]:
+        """Start the server, or adopt one that outlived a killed bridge, and shut it down afterwards.
+
+        With `share`, a server that a running bridge looks after is used and left alone.
+        """
+        self.program()
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = (self._folder / "bridge.lock").open("w")
+        except OSError as error:
+            raise CannotStart(
+                f"BRIDGE_DATA_DIR cannot be written ({error.strerror}): choose another folder."
+            ) from None
+        with lock:
+            if not await _acquire(lock, attempts=1 if share else 30):
+                if not share:
+                    raise CannotStart(
+                        "BRIDGE_DATA_DIR is in use by another bridge: stop it, or give both a REDIS_URL."
+                    )
+                yield
+                return
+            try:
+                await self._ensure()
+                async with alongside(self._watch()):
+                    yield
+            finally:
+                await self._shut_down()
+
+    async def _ensure(self) -> None:
+        if not await self._listening():
+            options = {
+                "dir": self._folder,
+                "port": 0,
+                "unixsocket": self._socket,
+                "unixsocketperm": 600,
+                "appendonly": "yes",
+                "save": "",
+                "logfile": "redis.log",
+            }
+            command = [
+                self.program(),
+                *(word for name, value in options.items() for word in (f"--{name}", str(value))),
+            ]
+            # In a session of its own, so that Ctrl-C leaves it running until the bridge has put its work away.
+            self._process = await asyncio.to_thread(
+                subprocess.Popen,
+                command,
+                env={},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        for _ in range(_START_SECONDS * 20):
+            with suppress(exceptions.RedisError):
+                async with self._client() as client:
+                    await client.ping()
+                return
+            if self._process and self._process.poll() is not None:
+                break
+            await asyncio.sleep(0.05)
+        raise CannotStart(
+            f"The private Redis did not start: see {self._folder / 'redis.log'}, or set REDIS_URL."
+        )
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            if not await self._listening():
+                log.error("the private redis has died; starting it again")
+                await self._ensure()
+
+    async def _listening(self) -> bool:
+        try:
+            _, writer = await asyncio.open_unix_connection(self._socket)
+        except (FileNotFoundError, ConnectionRefusedError):
+            return False
+        writer.close()
+        return True
+
+    async def _shut_down(self) -> None:
+        with suppress(exceptions.RedisError):
+            async with self._client() as client:
+                await client.shutdown()
+        if self._process:
+            self._process.terminate()
+            await asyncio.to_thread(self._process.wait)
+
+    def _client(self) -> Redis:
+        return Redis(unix_socket_path=str(self._socket), retry=Retry(NoBackoff(), 0))
+
+
+async def _acquire(lock: IO[str], attempts: int) -> bool:
+    for _ in range(attempts):
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        await asyncio.sleep(0.1)
+    return False

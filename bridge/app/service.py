@@ -1,0 +1,88 @@
+"""`im-bridge run`: everything wired together."""
+
+import asyncio
+import resource
+import signal
+from contextlib import aclosing, suppress
+
+import structlog
+
+from bridge.app.agents import check_template
+from bridge.app.http import serving
+from bridge.app.settings import Configuration
+from bridge.app.station import Station
+from bridge.app.storage import RedisAway, check_database, open_database
+from bridge.chat.network import Network
+from bridge.conversation.dispatcher import Capacity
+from bridge.conversation.services import Timing
+from bridge.forward.client import Forward
+from bridge.forward.errors import Unreachable
+from bridge.store.database import Database
+from bridge.tasks import Backoff, race, task_group
+
+log = structlog.get_logger()
+
+_CHECK_SECONDS = 10
+
+
+async def serve_until_signalled(configuration: Configuration) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    # Each streaming turn holds a socket.
+    with suppress(ValueError, OSError):
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (65536 if most < 0 else min(most, 65536), most))
+    await race(serve(configuration, Timing()), stopping.wait())
+    log.info("stopped")
+
+
+async def serve(configuration: Configuration, timing: Timing) -> None:
+    """Runs until cancelled. Raises `CannotStart` if a setting is wrong."""
+    settings = configuration.settings
+    async with aclosing(Network()) as network:
+        forward = Forward(settings.qoder_forward_base_url, settings.qoder_pat.get_secret_value(), network)
+        stations = [
+            Station(cls(own, network), own, settings, timing) for cls, own in configuration.platforms.items()
+        ]
+        async with (
+            open_database(settings) as database,
+            serving(settings, database, stations),
+            task_group() as tasks,
+        ):
+            async with task_group() as checks:
+                checks.create_task(_check_forward(forward, settings.qoder_template_id))
+                checks.create_task(_await_redis(database))
+                for station in stations:
+                    checks.create_task(station.check())
+            capacity = Capacity(settings.bridge_max_turns)
+            for station in stations:
+                tasks.create_task(station.run(database, forward, capacity))
+            log.info(
+                "running",
+                platforms=[station.adapter.traits.name for station in stations],
+                http=f"{settings.bridge_http_host}:{settings.bridge_http_port}",
+            )
+
+
+async def _check_forward(forward: Forward, template_id: str) -> None:
+    try:
+        async with asyncio.timeout(_CHECK_SECONDS):
+            await check_template(forward, template_id)
+    except (Unreachable, TimeoutError) as error:
+        log.warning("forward is away; messages will wait for it", error=str(error))
+
+
+async def _await_redis(database: Database) -> None:
+    backoff = Backoff()
+    while True:
+        try:
+            facts = await check_database(database)
+            break
+        except RedisAway as away:
+            log.warning("waiting for redis", cure=str(away))
+            await backoff.pause()
+    if facts.may_evict:
+        log.warning(
+            "redis may evict our keys", policy=facts.eviction_policy, cure="set maxmemory-policy noeviction"
+        )

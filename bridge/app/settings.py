@@ -1,0 +1,110 @@
+"""The settings, checked. docs/settings.md explains each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+
+from bridge.app.errors import CannotStart
+from bridge.app.platforms import adapter_classes, prefix
+from bridge.chat.adapter import Adapter
+from bridge.chat.settings import Items, PlatformSettings, SettingsModel, Token, WebAddress
+from bridge.conversation.services import Policy
+
+M = TypeVar("M", bound=SettingsModel)
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+_lower = BeforeValidator(str.lower)
+
+
+class Settings(SettingsModel):
+    qoder_pat: Token = Field(description="create a personal access token in Qoder's console")
+    qoder_template_id: str = Field(description="name the default agent; `im-bridge setup` lists yours")
+    qoder_forward_base_url: WebAddress = "https://api.qoder.com/api/v1/forward"
+    qoder_offered_templates: Items = ()
+    redis_url: SecretStr | None = None
+    bridge_data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
+        Path("~/.local/share/im-bridge"), validate_default=True
+    )
+    bridge_http_host: str = "127.0.0.1"
+    bridge_http_port: Port = 8080
+    bridge_metrics_port: Port | None = None
+    bridge_log_level: Annotated[Literal["debug", "info", "warning", "error"], _lower] = "info"
+    bridge_attachments: Annotated[Literal["mount", "blocks"], _lower] = "mount"
+    bridge_always_ask: Items = ()
+    bridge_card_timeout_hours: float = Field(24, gt=0, le=24 * 30)
+    bridge_retention_days: int = Field(90, ge=1, le=36500)
+    bridge_max_turns: int = Field(2000, ge=1)
+    bridge_daily_credits: float | None = Field(None, ge=0)
+    bridge_daily_credits_per_person: float | None = Field(None, ge=0)
+
+    @property
+    def retention_seconds(self) -> int:
+        """A conversation is not forgotten while its card can still be answered."""
+        return int(max(self.bridge_retention_days * 24, self.bridge_card_timeout_hours + 1) * 3600)
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            template_id=self.qoder_template_id,
+            offered_templates=self.qoder_offered_templates,
+            always_ask=frozenset(name.lower() for name in self.bridge_always_ask),
+            attachments_as_blocks=self.bridge_attachments == "blocks",
+            card_timeout_seconds=self.bridge_card_timeout_hours * 3600,
+            daily_credits=self.bridge_daily_credits,
+            daily_credits_per_person=self.bridge_daily_credits_per_person,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Configuration:
+    settings: Settings
+    platforms: dict[type[Adapter], PlatformSettings]
+    """Those whose bot token is set."""
+
+    @property
+    def secrets(self) -> list[str]:
+        values = (value for model in (self.settings, *self.platforms.values()) for _, value in model)
+        return [value.get_secret_value() for value in values if isinstance(value, SecretStr)]
+
+
+def setting_names() -> list[str]:
+    names = [name.upper() for name in Settings.model_fields]
+    for adapter_class in adapter_classes().values():
+        names += [prefix(adapter_class) + name.upper() for name in adapter_class.settings_model.model_fields]
+    return names
+
+
+def configure(values: Mapping[str, str]) -> Configuration:
+    settings = validate(Settings, values)
+    switches = {f"{prefix(cls)}BOT_TOKEN": cls for cls in adapter_classes().values()}
+    platforms = {
+        cls: validate(cls.settings_model, values, prefix(cls))
+        for name, cls in switches.items()
+        if name in values
+    }
+    if not platforms:
+        raise CannotStart(f"No chat platform is on: set {' or '.join(switches)}, or run `im-bridge setup`.")
+    return Configuration(settings, platforms)
+
+
+def validate(model: type[M], values: Mapping[str, str], name_prefix: str = "") -> M:
+    names = {field: name_prefix + field.upper() for field in model.model_fields}
+    try:
+        return model.model_validate({field: values[name] for field, name in names.items() if name in values})
+    except ValidationError as invalid:
+        problems = []
+        for error in invalid.errors():
+            field, cure = (
+                str(error["loc"][0]) if error["loc"] else "",
+                error["msg"].removeprefix("Value error, "),
+            )
+            if error["type"] == "missing":
+                problems.append(f"{names[field]} is not set: {model.model_fields[field].description}.")
+            else:
+                problems.append(
+                    f"{names[field]} is malformed: {cure[0].lower()}{cure[1:]}." if field else f"{cure}."
+                )
+        raise CannotStart(" ".join(problems)) from None

@@ -1,0 +1,134 @@
+"""One bot, running: its adapter joined to an intake and a dispatcher."""
+
+import asyncio
+import time
+
+import structlog
+
+from bridge import telemetry
+from bridge.app.errors import CannotStart
+from bridge.app.settings import Settings
+from bridge.chat.adapter import Adapter
+from bridge.chat.errors import PlatformError, RateLimited, TokenRefused
+from bridge.chat.settings import PlatformSettings
+from bridge.conversation.dispatcher import Capacity, Dispatcher
+from bridge.conversation.patience import artifact_source
+from bridge.conversation.services import Services, Timing
+from bridge.delivery.budget import Budget
+from bridge.delivery.outlet import Outlet
+from bridge.forward.client import Forward
+from bridge.intake.intake import Intake
+from bridge.store.buckets import Buckets
+from bridge.store.database import Database
+from bridge.store.keys import Keys
+from bridge.store.schedule import Schedule
+from bridge.store.server import enrol
+from bridge.store.solo import run_alone
+from bridge.store.space import Space
+from bridge.tasks import Backoff, alongside, wait_for
+
+log = structlog.get_logger()
+
+_HEALTHY_SECONDS = 30
+_OPENING_SECONDS = 3
+_WEBHOOK_CHECK_SECONDS = 60
+
+
+class Station:
+    def __init__(self, adapter: Adapter, own: PlatformSettings, settings: Settings, timing: Timing) -> None:
+        self.adapter, self.own, self._settings, self._timing = adapter, own, settings, timing
+        self._name = adapter.traits.name
+        self._space: Space | None = None
+        self._connected = False
+        self.intake: Intake | None = None
+        """None until the platform has told us who the bot is."""
+        self.opened = asyncio.Event()
+        """Set once the station is listening, or has had a fair try."""
+        telemetry.hearing.labels(self._name).set(0)
+
+    async def check(self) -> None:
+        """A refused token stops start-up. An outage does not: the other platform can still be served."""
+        try:
+            await self.adapter.connect()
+            self._connected = True
+        except TokenRefused as refused:
+            raise CannotStart(str(refused)) from None
+        except PlatformError as error:
+            log.warning("platform is away; trying on", platform=self._name, error=str(error))
+
+    async def run(self, database: Database, forward: Forward, capacity: Capacity) -> None:
+        adapter, own, backoff = self.adapter, self.own, Backoff()
+        while not self._connected:
+            self.opened.set()
+            await backoff.pause()
+            try:
+                await adapter.connect()
+                self._connected = True
+            except PlatformError as error:
+                self._report(error)
+        space = self._space = Space(
+            database, Keys(self._name, adapter.bot_id), self._settings.retention_seconds
+        )
+        await enrol(database, space.keys)
+        outlet = Outlet(
+            adapter, Budget(Buckets(space, own.rate_factor)), artifact_source(forward), own.rate_factor
+        )
+        services = Services(outlet, forward, space, own, self._settings.policy, self._timing)
+        intake = self.intake = Intake(adapter, own, space)
+        async with alongside(self._hear(space, intake), self._open(intake)):
+            await Dispatcher(services, capacity).run()
+
+    async def measure(self) -> None:
+        if self._space:
+            backlog = await Schedule(self._space, self._timing.lease_seconds).backlog()
+            telemetry.queue_depth.labels(self._name).set(backlog.messages)
+            telemetry.queue_age.labels(self._name).set(backlog.oldest_seconds)
+            telemetry.waiting_cards.labels(self._name).set(backlog.cards)
+
+    async def _open(self, intake: Intake) -> None:
+        await wait_for(intake.heard, _OPENING_SECONDS)
+        self.opened.set()
+
+    async def _hear(self, space: Space, intake: Intake) -> None:
+        if self.adapter.traits.listens_alone and not self.own.uses_webhook:
+            await run_alone(space, self._timing.lease_seconds, lambda: self._listen(intake), self._stand_by)
+        else:
+            await self._listen(intake)
+
+    def _stand_by(self) -> None:
+        self.opened.set()
+
+    async def _listen(self, intake: Intake) -> None:
+        backoff = Backoff()
+        while True:
+            began, wait = time.monotonic(), 0.0
+            try:
+                await self.adapter.register()
+                await (self._await_webhooks(intake) if self.own.uses_webhook else self.adapter.listen(intake))
+            except PlatformError as error:
+                self._report(error)
+                wait = error.seconds if isinstance(error, RateLimited) else 0
+            except Exception:
+                # A bot must not go deaf over one event that its adapter did not expect.
+                log.exception("listener failed", platform=self._name)
+            finally:
+                intake.hearing(False)
+            telemetry.reconnects.labels(self._name).inc()
+            if time.monotonic() - began > _HEALTHY_SECONDS:
+                backoff.reset()
+            await backoff.pause(wait)
+
+    async def _await_webhooks(self, intake: Intake) -> None:
+        """There is no connection to watch, so all we can tell is whether the platform still knows the bot."""
+        while True:
+            intake.hearing(True)
+            await asyncio.sleep(_WEBHOOK_CHECK_SECONDS)
+            await self.adapter.connect()
+
+    def _report(self, error: PlatformError) -> None:
+        refused = isinstance(error, TokenRefused)
+        if refused:
+            telemetry.token_refused.labels(self._name).set(1)
+        (log.error if refused else log.warning)(
+            "cannot hear the platform", platform=self._name, error=str(error)
+        )

@@ -1,0 +1,121 @@
+"""What the core needs from a chat platform. An adapter translates: it has no loop, retry or state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from aiohttp import web
+
+from bridge.chat.address import Address
+from bridge.chat.inbound import Attachment, Click, Message, Quote, Receiver
+from bridge.chat.network import Network
+from bridge.chat.parts import Markdown, Panel
+from bridge.chat.settings import PlatformSettings
+
+Payload = Mapping[str, Any]
+"""One rendered message, as JSON values that only its adapter reads. Empty if there is nothing to show."""
+
+Heard = TypeVar("Heard", Message, Click)
+
+
+class Action(Enum):
+    POST = auto()
+    EDIT = auto()
+    DELETE = auto()
+    UPLOAD = auto()
+    READ = auto()
+    RECEIPT = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """A token bucket, shared by all calls that name its key."""
+
+    key: str
+    burst: float
+    per_second: float
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    scope: str
+    """What a 429 on this call applies to."""
+    limits: tuple[Limit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    name: str
+    """In lower case. In upper case it begins the platform's settings."""
+    title: str
+    command_prefix: str
+    text_length: int
+    """The most characters of Markdown to try in one message."""
+    download_bytes: int
+    upload_bytes: int
+    private_edit_seconds: float
+    """The least time between live edits of one reply."""
+    shared_edit_seconds: float
+    reads_threads: bool
+    """Whether `find` and `earlier` can look back."""
+    listens_alone: bool
+    """Whether only one replica may run `listen` at a time."""
+    webhook_path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    address: Address
+    reply_to: str
+    """The message that is being answered."""
+
+
+class Adapter(Protocol):
+    """Calls raise only the kinds in `bridge.chat.errors`."""
+
+    traits: ClassVar[Traits]
+    settings_model: ClassVar[type[PlatformSettings]]
+    bot_id: str
+    """Known once `connect` has returned."""
+
+    def __init__(self, settings: Any, network: Network) -> None: ...
+
+    async def connect(self) -> None:
+        """Check the tokens and learn who the bot is. It changes nothing, and may be repeated as a ping."""
+
+    async def register(self) -> None:
+        """Tell the platform how to reach this deployment, and which commands it has."""
+
+    async def listen(self, receiver: Receiver) -> None:
+        """Take events until the connection breaks. Not used if the settings ask for a webhook."""
+
+    async def webhook(self, request: web.Request, receiver: Receiver) -> web.StreamResponse: ...
+
+    async def describe(self, item: Heard) -> Heard:
+        """Fill in names and standing. They may cost calls, so intake asks only about what is for the bot."""
+
+    def render(self, content: Markdown | Panel) -> Payload | None:
+        """Pure. None if Markdown does not fit in one message; a panel always fits."""
+
+    def cost(self, action: Action, address: Address) -> Cost: ...
+
+    async def post(self, target: Target, payload: Payload, tag: str) -> str:
+        """Returns the new message's id. `find` recognises the message by its tag."""
+
+    async def edit(self, address: Address, message_id: str, payload: Payload) -> None: ...
+
+    async def delete(self, address: Address, message_id: str) -> None: ...
+
+    async def upload(self, target: Target, name: str, data: bytes) -> str: ...
+
+    async def download(self, attachment: Attachment) -> bytes: ...
+
+    async def receipt(self, target: Target) -> None:
+        """Show the sender that their message has arrived."""
+
+    async def find(self, target: Target, tag: str) -> str | None:
+        """The id of the message that was posted with this tag, if there is one."""
+
+    async def earlier(self, address: Address, after: str, before: str) -> list[Quote]:
+        """What others said in a thread between two messages, oldest first; from the root if `after` is empty."""

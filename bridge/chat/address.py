@@ -1,0 +1,38 @@
+"""Who says something, and where."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """The place of one conversation."""
+
+    chat: str
+    thread: str = ""
+    private: bool = False
+    chained: bool = False
+    """The platform has no thread here: a conversation is a chain of replies, and `thread` its first message."""
+
+
+class Standing(StrEnum):
+    """How far the platform vouches for a person."""
+
+    MEMBER = "member"  # a full member of the bot's own workspace
+    PUBLIC = "public"  # anyone at all, on a platform that has no workspace
+    OUTSIDER = "outsider"  # a guest, someone of another organisation, or someone not yet looked up
+    ANONYMOUS = "anonymous"  # an id that many people share
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    id: str
+    name: str
+    locale: str = ""
+    standing: Standing = Standing.OUTSIDER
+
+
+def is_later(message_id: str, than: str) -> bool:
+    """Message ids are decimal numbers that grow within a chat."""
+    return Decimal(message_id) > Decimal(than)

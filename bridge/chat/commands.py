@@ -1,0 +1,45 @@
+"""The chat commands. This one table drives dispatch, `help` and a platform's command menu."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class CommandSpec:
+    """Its description is `command.<name>` in the catalogue."""
+
+    name: str
+    listed: bool = True
+    admin: bool = False
+    ongoing: bool = False
+    """It concerns a conversation that exists, so outside a reply chain it looks for the sender's."""
+
+
+COMMANDS = {
+    spec.name: spec
+    for spec in (
+        CommandSpec("ask"),
+        CommandSpec("stop", ongoing=True),
+        CommandSpec("new", ongoing=True),
+        CommandSpec("status", ongoing=True),
+        CommandSpec("agent"),
+        CommandSpec("goal"),
+        CommandSpec("details", ongoing=True),
+        CommandSpec("lang"),
+        CommandSpec("help"),
+        CommandSpec("start", listed=False),
+        CommandSpec("admit", admin=True),
+        CommandSpec("revoke", admin=True),
+    )
+}
+
+# A Chinese keyboard types the full-width forms, and needs no space before the argument.
+_COMMAND = re.compile(r"\s*[/!／！]\s*([a-zａ-ｚ]+)(?=\s|$|[\u4e00-\u9fff])(.*)", re.IGNORECASE | re.DOTALL)
+
+
+def parse_command(text: str) -> tuple[CommandSpec, str] | None:
+    """The command and its argument. Anything else, such as `/etc/hosts`, is a message for the agent."""
+    match = _COMMAND.match(text)
+    spec = match and COMMANDS.get(unicodedata.normalize("NFKC", match[1]).lower())
+    return (spec, match[2].strip()) if match and spec else None

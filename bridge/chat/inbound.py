@@ -1,0 +1,93 @@
+"""What an adapter hears, as plain facts, and what intake answers."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from bridge.chat.address import Address, Person
+
+
+class Reach(StrEnum):
+    DIRECT = "direct"  # it addresses the bot
+    THREAD = "thread"  # a plain reply in a thread that the bot may be part of
+    AMBIENT = "ambient"  # anything else that the bot overhears
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    media_type: str
+    size: int | None
+    ref: str
+    """Whatever the adapter needs to download it. It is stored, so it holds no secret."""
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """Someone else's words: a forward, the target of a reply, or an earlier message of a thread."""
+
+    author: str
+    text: str
+    message_id: str = ""
+    person_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    address: Address
+    id: str
+    sender: Person
+    text: str
+    """Markdown, without the mention that addressed the bot."""
+    reach: Reach = Reach.DIRECT
+    reply_to: str = ""
+    quotes: tuple[Quote, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+    linger_seconds: float = 0
+    """How long to wait for more: this looks like one piece of an album or a split paste."""
+    mentions_others: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Click:
+    address: Address
+    id: str
+    sender: Person
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    """A chat has a new id."""
+
+    old_chat: str
+    new_chat: str
+
+
+@dataclass(frozen=True, slots=True)
+class Ignored:
+    """An event that starts nothing, such as an edit. It is only logged and counted."""
+
+    reason: str
+    chat: str = ""
+    id: str = ""
+
+
+Inbound = Message | Click | Moved | Ignored
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    name: str
+    private_note: str = ""
+    """What to tell the person who clicked, and nobody else."""
+
+
+class Receiver(Protocol):
+    """The core, as an adapter's listener sees it."""
+
+    async def receive(self, item: Inbound) -> Verdict:
+        """Acknowledge the event only once this has returned. It raises `Unavailable` if nothing was stored."""
+
+    def hearing(self, heard: bool) -> None:
+        """Report whether events can reach the listener."""

@@ -1,0 +1,75 @@
+"""What the bot shows, before any platform's markup."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Style = Literal["plain", "strong", "code", "block", "mention", "command"]
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Literal text. An adapter never parses it, so it cannot ping, link or format by itself."""
+
+    text: str
+    style: Style = "plain"
+    ref: str = ""
+    """The person's id for a mention; the language for a block."""
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    label: str
+    value: str
+    """At most 64 bytes."""
+    tone: Literal["plain", "good", "bad"] = "plain"
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    """One message in the bot's own voice: a card, a question, a status line or a notice."""
+
+    spans: tuple[Span, ...]
+    buttons: tuple[tuple[Button, ...], ...] = ()
+    quiet: bool = False
+    """Small and without a sound. A message stays quiet or not through all its edits."""
+
+    @property
+    def text(self) -> str:
+        return "".join(f"\n{span.text}\n" if span.style == "block" else span.text for span in self.spans)
+
+
+@dataclass(frozen=True, slots=True)
+class Markdown:
+    source: str
+    whole: bool = True
+    """Only whole text may shorten what a chat already shows."""
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    instead: Panel
+    """Shown if the file cannot be delivered."""
+    file_id: str = ""
+    """Its id at Forward; without one, `text` is the content."""
+    text: str = ""
+
+
+Content = Markdown | Panel | File
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    key: str
+    content: Content | None
+    """None takes the part back. A part that is merely missing from a layout stays as the chat shows it."""
+    live: bool = False
+    """It will change again soon, so it is shown only as far as the budget has room."""
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def one_line(text: str, length: int) -> str:
+    return clip(" ".join(text.split()), length)

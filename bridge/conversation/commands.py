@@ -1,0 +1,171 @@
+"""What each command does. `stop` is in `stopping`; `ask` and `goal` become messages at intake."""
+
+import asyncio
+import re
+import unicodedata
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar, get_args
+
+from bridge.chat.commands import COMMANDS
+from bridge.chat.parts import Panel, Span, one_line
+from bridge.chat.words import LANGUAGES, Words, language_of
+from bridge.conversation.patience import Patience
+from bridge.conversation.state import Conversation
+from bridge.forward.errors import Refused
+from bridge.store.records import Command, InboxEntry, Request, position
+from bridge.turn.record import Details
+
+T = TypeVar("T")
+
+# Messages behind a command wait for it, so it does not wait long for Forward.
+_FORWARD_SECONDS = 5
+_ID = re.compile(r"-?[0-9A-Z]{1,32}")
+
+
+class Commands:
+    """Each command is the method of its name, and returns what the bot says."""
+
+    def __init__(self, conversation: Conversation, entry: InboxEntry, command: Command) -> None:
+        self._conversation, self._entry, self._command = conversation, entry, command
+        self._services, self._record = conversation.services, conversation.record
+        self._words = conversation.words(command.sender)
+        self._argument = unicodedata.normalize("NFKC", command.argument).strip()
+
+    async def run(self) -> Panel:
+        handler: Callable[[], Awaitable[Panel]] = getattr(self, self._command.name)
+        return await handler()
+
+    async def help(self) -> Panel:
+        admin = self._command.sender.id in self._services.settings.admins
+        spans = list(self._words.spans("help.intro"))
+        for spec in COMMANDS.values():
+            if spec.listed and (admin or not spec.admin):
+                description = self._words.text(f"command.{spec.name}")
+                spans += [Span("\n"), self._words.command(spec.name), Span(f" – {description}")]
+        return Panel(tuple(spans))
+
+    start = help
+
+    async def new(self) -> Panel:
+        if self._argument:
+            return self._words.panel("new.usage")
+        if self._busy():
+            return self._words.panel("new.busy")
+        await self._leave_session()
+        return self._words.panel("new.done")
+
+    async def status(self) -> Panel:
+        words, record, turn = self._words, self._record, self._record.turn
+        session = None
+        if session_id := record.session_id:
+            session = await self._briefly(lambda: self._services.forward.session(session_id))
+        state = "info.idle" if turn is None else "info.waiting" if turn.pause else "info.working"
+        lines = [
+            words.spans(
+                "info.agent", name=Span(await self._name_of(await self._conversation.template_id()), "strong")
+            ),
+            words.spans("info.session", id=Span(session_id, "code"))
+            if session_id
+            else words.spans("info.no_session"),
+            words.spans(state, who=turn.requester.name if turn else ""),
+            words.spans("info.queue", waiting=len(self._conversation.items(Request))),
+        ]
+        if session and session.stats and session.stats.active_seconds is not None:
+            lines.append(words.spans("info.active", time=words.duration(session.stats.active_seconds)))
+        if session and session.credits is not None:
+            lines.append(words.spans("info.credits", credits=f"{round(session.credits, 2):g}"))
+        return _lines(lines)
+
+    async def agent(self) -> Panel:
+        policy, words = self._services.policy, self._words
+        current = await self._conversation.template_id()
+        if not policy.offered_templates:
+            return words.panel("agent.only_one", name=Span(await self._name_of(current), "strong"))
+        ids = list(dict.fromkeys([policy.template_id, *policy.offered_templates]))
+        names = await asyncio.gather(*map(self._name_of, ids))
+        wanted = self._argument.casefold()
+        for number, (template_id, name) in enumerate(zip(ids, names, strict=True), 1):
+            if wanted in (str(number), template_id.casefold(), name.casefold()):
+                return await self._switch(template_id, name, current)
+        lines = [words.spans("agent.unknown" if wanted else "agent.choose")]
+        for number, (template_id, name) in enumerate(zip(ids, names, strict=True), 1):
+            lines.append((Span(f"{number}. "), Span(name, "strong" if template_id == current else "plain")))
+        return _lines(lines)
+
+    async def _switch(self, template_id: str, name: str, current: str) -> Panel:
+        if template_id == current:
+            return self._words.panel("agent.same", name=Span(name, "strong"))
+        if self._busy():
+            return self._words.panel("new.busy")
+        await self._leave_session()
+        self._record.agent = template_id
+        return self._words.panel("agent.done", name=Span(name, "strong"))
+
+    async def details(self) -> Panel:
+        levels: tuple[Details, ...] = get_args(Details)
+        following = levels[(levels.index(self._record.details) + 1) % len(levels)]
+        level = next((level for level in levels if level == (self._argument.lower() or following)), None)
+        if level is None:
+            return self._words.panel("details.usage")
+        self._record.details = level
+        if self._record.turn:
+            self._record.turn.details = level
+        return self._words.panel(f"details.{level}")
+
+    async def lang(self) -> Panel:
+        spoken = {code: Words(code, self._words.command_prefix) for code in LANGUAGES}
+        named = (
+            code
+            for code, words in spoken.items()
+            if words.text("lang.name").lower() == self._argument.lower()
+        )
+        if language := next(named, language_of(self._argument)):
+            await self._services.directory.set_language(self._command.sender.id, language)
+            return spoken[language].panel("lang.done")
+        choices = ", ".join(f"{code} ({words.text('lang.name')})" for code, words in spoken.items())
+        return self._words.panel("lang.usage", choices=choices)
+
+    async def admit(self) -> Panel:
+        return await self._grant(admitted=True)
+
+    async def revoke(self) -> Panel:
+        return await self._grant(admitted=False)
+
+    async def _grant(self, *, admitted: bool) -> Panel:
+        name, sender = self._argument.strip("`").upper(), self._command.sender
+        if not _ID.fullmatch(name):
+            return self._words.panel("access.usage")
+        if name in self._services.settings.admins:
+            return self._words.panel("access.is_admin", id=Span(name, "code"))
+        await self._services.directory.grant(name, admitted=admitted)
+        self._conversation.audit(self._command.name, sender.id, name)
+        return self._words.panel("access.admitted" if admitted else "access.revoked", id=Span(name, "code"))
+
+    def _busy(self) -> bool:
+        ahead = (
+            position(entry.id) < position(self._entry.id) for entry, _ in self._conversation.items(Request)
+        )
+        return self._record.turn is not None or any(ahead)
+
+    async def _leave_session(self) -> None:
+        if session_id := self._record.session_id:
+            await self._briefly(lambda: self._services.forward.archive(session_id))
+        self._conversation.forget_session()
+        self._record.heard_until = self._command.message_id
+
+    async def _name_of(self, template_id: str) -> str:
+        template = await self._briefly(lambda: self._services.forward.template(template_id))
+        return one_line(template.name, 80) if template and template.name else template_id
+
+    async def _briefly(self, call: Callable[[], Awaitable[T]]) -> T | None:
+        with suppress(Refused, TimeoutError):
+            async with asyncio.timeout(_FORWARD_SECONDS):
+                return await Patience(self._services.forward, self._services.policy.template_id, 0, None)(
+                    call
+                )
+        return None
+
+
+def _lines(lines: list[tuple[Span, ...]]) -> Panel:
+    return Panel(tuple(span for line in lines for span in (Span("\n"), *line))[1:])

@@ -1,0 +1,119 @@
+"""Claims the conversations of one bot as they fall due, and keeps their leases alive."""
+
+import asyncio
+import time
+from contextlib import suppress
+from functools import partial
+
+import structlog
+
+from bridge import telemetry
+from bridge.conversation.owner import Owner
+from bridge.conversation.services import Services
+from bridge.store.codec import NewerFormat
+from bridge.store.database import StoreError
+from bridge.store.lease import Lease, LeaseLost
+from bridge.store.schedule import Schedule
+from bridge.tasks import Signal, task_group
+
+log = structlog.get_logger()
+
+_CLAIMS_AT_ONCE = 100
+_LOOK_SECONDS = 1
+_HAND_OVER_SECONDS = 1
+_TRY_AGAIN_SECONDS = 30
+
+
+class Capacity:
+    """How many more conversations this replica will work on, over all its bots."""
+
+    def __init__(self, free: int) -> None:
+        self.free = free
+
+
+class Dispatcher:
+    def __init__(self, services: Services, capacity: Capacity) -> None:
+        self._services, self._capacity = services, capacity
+        self._schedule = Schedule(services.space, services.timing.lease_seconds)
+        self._owners: dict[str, tuple[Owner, asyncio.Task[None]]] = {}
+        self._woken = Signal()
+
+    async def run(self) -> None:
+        """When cancelled, it hands every conversation over to the other replicas."""
+        telemetry.owned.labels(self._services.platform).set_function(lambda: len(self._owners))
+        renew_seconds, renew_at = self._services.timing.lease_seconds / 4, 0.0
+        async with task_group() as tasks:
+            tasks.create_task(self._schedule.watch(self._wake))
+            while True:
+                seen, wait = self._woken.count, None
+                try:
+                    # After a long stall this comes first, so that we do not claim what we still own.
+                    if time.monotonic() >= renew_at:
+                        renew_at = time.monotonic() + renew_seconds
+                        await self._renew()
+                    wait = await self._claim(tasks)
+                except StoreError as error:
+                    log.error("redis refused a command", error=str(error))
+                longest = min(_LOOK_SECONDS, renew_seconds)
+                await self._woken.since(seen, longest if wait is None else min(wait, longest))
+
+    def _wake(self, conversation_id: str) -> None:
+        if conversation_id in self._owners:
+            self._owners[conversation_id][0].wake()
+        else:
+            self._woken.notify()
+
+    async def _renew(self) -> None:
+        if owners := dict(self._owners):
+            lost, unread = await self._schedule.renew([owner.lease for owner, _ in owners.values()])
+            for conversation_id in lost:
+                owners[conversation_id][1].cancel()
+            for conversation_id in unread:
+                owners[conversation_id][0].wake()
+
+    async def _claim(self, tasks: asyncio.TaskGroup) -> float | None:
+        """Returns how long it is until the next conversation is due."""
+        if self._capacity.free <= 0:
+            return None
+        claims = await self._schedule.claim(min(self._capacity.free, _CLAIMS_AT_ONCE))
+        telemetry.takeovers.labels(self._services.platform).inc(claims.takeovers)
+        for lease in claims.leases:
+            if earlier := self._owners.get(lease.conversation_id):
+                earlier[1].cancel()
+            owner = Owner(self._services, lease)
+            task = tasks.create_task(self._own(owner))
+            task.add_done_callback(partial(self._let_go, lease.conversation_id))
+            self._owners[lease.conversation_id] = owner, task
+            self._capacity.free -= 1
+        return claims.next_due_seconds
+
+    def _let_go(self, conversation_id: str, task: asyncio.Task[None]) -> None:
+        self._capacity.free += 1
+        if conversation_id in self._owners and self._owners[conversation_id][1] is task:
+            del self._owners[conversation_id]
+        self._woken.notify()
+
+    async def _own(self, owner: Owner) -> None:
+        lease = owner.lease
+        structlog.contextvars.bind_contextvars(
+            platform=self._services.platform, conversation=lease.conversation_id
+        )
+        try:
+            await owner.run()
+        except asyncio.CancelledError:
+            await _hand_over(lease, 0)
+            raise
+        except LeaseLost:
+            log.warning("lease lost")
+        except NewerFormat as error:
+            log.error("conversation left for a newer version", error=str(error))
+            await _hand_over(lease, _TRY_AGAIN_SECONDS)
+        except Exception:
+            log.exception("conversation failed")
+            await _hand_over(lease, self._services.timing.lease_seconds)
+
+
+async def _hand_over(lease: Lease, due_in_seconds: float) -> None:
+    with suppress(LeaseLost, StoreError, TimeoutError):
+        async with asyncio.timeout(_HAND_OVER_SECONDS):
+            await lease.release(due_in_seconds, unread=True)

@@ -1,0 +1,90 @@
+"""Works on one conversation for as long as there is work, then lets go of it."""
+
+import time
+
+import structlog
+
+from bridge.chat.errors import ChatGone
+from bridge.conversation.activity import Activity
+from bridge.conversation.desk import Desk
+from bridge.conversation.notices import Notices
+from bridge.conversation.patience import KeepsFailing
+from bridge.conversation.repairs import Repairs
+from bridge.conversation.services import Services
+from bridge.conversation.state import Conversation
+from bridge.conversation.stopping import take_stops
+from bridge.conversation.turns import Turns
+from bridge.store.codec import NewerFormat
+from bridge.store.database import StoreError
+from bridge.store.lease import Lease, LeaseLost
+from bridge.tasks import Backoff, task_group
+
+log = structlog.get_logger()
+
+_ATTEMPTS = 3
+# For a shorter wait, such as the quiet after an album, letting go and claiming again is not worth it.
+_HOLD_SECONDS = 2
+
+
+class Owner:
+    def __init__(self, services: Services, lease: Lease) -> None:
+        self._services, self.lease = services, lease
+        self._conversation: Conversation | None = None
+        self._busy: set[Activity] = set()
+        self._unread = False
+
+    def wake(self) -> None:
+        """Something has been added to the inbox."""
+        self._unread = True
+        if self._conversation:
+            self._conversation.changed.notify()
+
+    async def run(self) -> None:
+        conversation = self._conversation = Conversation(self._services, self.lease, *await self.lease.load())
+        activities = [kind(conversation) for kind in (Desk, Turns, Notices, Repairs)]
+        async with task_group() as tasks:
+            while True:
+                seen = conversation.changed.count
+                if self._unread:
+                    self._unread = False
+                    await conversation.read_inbox()
+                if take_stops(conversation):
+                    await conversation.save()
+
+                waits = []
+                for activity in activities:
+                    if activity in self._busy or (due_at := activity.due_at()) is None:
+                        continue
+                    if (wait := due_at - time.time()) > 0:
+                        waits.append(wait)
+                    else:
+                        self._busy.add(activity)
+                        tasks.create_task(self._step(activity))
+
+                soonest = min(waits, default=None)
+                if self._busy or (soonest is not None and soonest < _HOLD_SECONDS):
+                    await conversation.changed.since(seen, soonest)
+                elif not self._unread and await self.lease.release(soonest):
+                    return
+                else:
+                    self._unread = True
+
+    async def _step(self, activity: Activity) -> None:
+        """The edge of a conversation: whatever goes wrong inside costs one item, and its sender is told."""
+        backoff = Backoff()
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                # What was due a moment ago may have been stopped since.
+                if activity.due_at() is not None:
+                    await activity.step()
+                break
+            except (LeaseLost, StoreError, NewerFormat):
+                raise
+            except (ChatGone, KeepsFailing) as error:
+                await activity.give_up(error)
+                break
+            except Exception as error:
+                log.exception("work failed", attempt=attempt)
+                await (activity.give_up(error) if attempt == _ATTEMPTS else backoff.pause())
+        self._busy.remove(activity)
+        activity.conversation.changed.notify()

@@ -1,0 +1,76 @@
+"""The timers of a turn that waits for a person. While it waits, it holds no task, lease or stream."""
+
+import time
+
+from bridge.conversation.reply import Reply
+from bridge.conversation.state import Conversation
+from bridge.forward.errors import ForwardError
+from bridge.turn.record import Pause, Stop
+
+_REMIND_SECONDS = 3600
+_LONGEST_RECHECK_SECONDS = 1800
+
+
+def keep_time(reply: Reply) -> bool:
+    """Begin or end the pause, remind, or give up. True if the record changed."""
+    record, conversation = reply.record, reply.conversation
+    if not record.undecided(reply.turn):
+        was, record.pause = record.pause, None
+        return was is not None
+    pause = record.pause = record.pause or Pause(since=time.time())
+    remind_at, expire_at = _deadlines(conversation, pause)
+    if time.time() >= expire_at:
+        record.stop = Stop(by="")
+        conversation.audit("expire", "bridge", f"turn {record.id}")
+        return True
+    if time.time() >= remind_at:
+        pause.reminded = True
+        record.reminders += 1
+        return True
+    return False
+
+
+async def park(reply: Reply) -> None:
+    pause = reply.record.pause
+    assert pause
+    pause.cards = len(reply.record.undecided(reply.turn))
+    pause.inbox_cursor, pause.event_cursor = reply.conversation.inbox_cursor, reply.feed.cursor
+    await _sleep(reply.conversation, pause)
+
+
+async def stays_parked(conversation: Conversation) -> bool:
+    """A card may be answered in Qoder's console. One small read tells whether anything has happened."""
+    record = conversation.record.turn
+    pause = record and record.pause
+    if (
+        not (record and pause and pause.wake_at)
+        or record.stop
+        or time.time() >= min(_deadlines(conversation, pause))
+    ):
+        return False
+    try:
+        if await conversation.services.forward.history(record.session_id, pause.event_cursor):
+            return False
+    except ForwardError as error:
+        if error.status in (400, 404, 409):
+            return False
+    if not pause.wake_at:  # something came in meanwhile
+        return False
+    await _sleep(conversation, pause)
+    return True
+
+
+async def _sleep(conversation: Conversation, pause: Pause) -> None:
+    now = time.time()
+    recheck = min(
+        max(conversation.services.timing.recheck_seconds, (now - pause.since) / 2), _LONGEST_RECHECK_SECONDS
+    )
+    pause.wake_at = min(now + recheck, *_deadlines(conversation, pause))
+    await conversation.save()
+
+
+def _deadlines(conversation: Conversation, pause: Pause) -> tuple[float, float]:
+    """When to remind, and when to give up."""
+    timeout = conversation.services.policy.card_timeout_seconds
+    remind_after = timeout if pause.reminded else min(_REMIND_SECONDS, timeout / 2)
+    return pause.since + remind_after, pause.since + timeout

@@ -1,0 +1,140 @@
+"""Takes one turn from wherever its record says it is, to its end or its next pause."""
+
+import time
+
+from bridge import telemetry
+from bridge.chat.adapter import Action, Target
+from bridge.conversation import pauses
+from bridge.conversation.answering import send_decisions
+from bridge.conversation.decisions import Decisions
+from bridge.conversation.following import follow
+from bridge.conversation.opening import Opening
+from bridge.conversation.patience import Patience
+from bridge.conversation.reply import Reply
+from bridge.conversation.stopping import halt
+from bridge.delivery.plan import Write
+from bridge.store.records import LateWrite
+from bridge.tasks import alongside, race
+from bridge.turn.layout import TEXT_KEY
+from bridge.turn.record import Outcome
+
+_TICK_SECONDS = 1
+
+
+class Runner:
+    def __init__(self, reply: Reply) -> None:
+        self._reply, self._conversation, self._record = reply, reply.conversation, reply.record
+        self._services = services = reply.conversation.services
+        self._decisions = Decisions(reply)
+        self._patiently = Patience(
+            services.forward, services.policy.template_id, services.timing.slow_seconds, self._delayed
+        )
+        self._unsaved = False
+        # A call that needs no person must be decided before delivery can make a card of it.
+        reply.on_event = self._decide_automatically
+
+    async def run(self) -> None:
+        """Afterwards the record has an outcome, and the chat shows it; or the turn is parked."""
+        reply, record, conversation = self._reply, self._record, self._conversation
+        jobs = [reply.delivery.run(conversation.changed.notify, self._wrote), self._refresh()]
+        if not (record.start or record.outcome or record.stop):
+            jobs.append(self._services.outlet.receipt(Target(conversation.address, record.reply_to)))
+        async with alongside(*jobs):
+            if not (record.outcome or record.stop):
+                await race(self._work(), conversation.changed.until(lambda: record.stop))
+            if record.stop and not record.outcome:
+                reply.delivery.touch()
+                await halt(reply, self._patiently)
+                reply.conclude()
+            if record.outcome:
+                await self._finish()
+
+    async def _work(self) -> None:
+        reply, record = self._reply, self._record
+        if record.start:
+            await self._patiently(reply.catch_up)
+        else:
+            await Opening(self._conversation, record, self._patiently).run()
+        if not record.start:
+            reply.conclude(Outcome.NOT_SENT)
+            return
+        async with alongside(self._follow()) as (following,):
+            following.add_done_callback(lambda _: self._conversation.changed.notify())
+            while not (reply.turn.end or following.done()):
+                seen = self._conversation.changed.count
+                await self._act()
+                if (
+                    record.undecided(reply.turn)
+                    and reply.delivery.settled
+                    and seen == self._conversation.changed.count
+                ):
+                    await pauses.park(reply)
+                    return
+                await self._conversation.changed.since(seen)
+        reply.conclude()
+
+    async def _follow(self) -> None:
+        # A parked turn that was woken for nothing needs no stream.
+        reply, record = self._reply, self._record
+        await self._conversation.changed.until(lambda: not record.undecided(reply.turn))
+        await follow(reply, self._patiently)
+
+    async def _act(self) -> None:
+        reply, conversation = self._reply, self._conversation
+        await self._patiently(reply.find_unseen_calls)
+        if self._decisions.take_input() | pauses.keep_time(reply) | self._unsaved:
+            self._unsaved = False
+            await conversation.save()
+            reply.delivery.touch()
+        await send_decisions(reply, self._patiently)
+        for entry, late in conversation.items(LateWrite):
+            if late.reply_id == self._record.id and late.check_at <= time.time():
+                await reply.delivery.doubt(late)
+                conversation.consume([entry])
+                await conversation.save()
+
+    async def _refresh(self) -> None:
+        """Tell delivery of what changes without an event: the clock and the queue."""
+        conversation, delivery = self._conversation, self._reply.delivery
+        while True:
+            seen, inbox, details = conversation.changed.count, list(conversation.inbox), self._record.details
+            await conversation.changed.since(seen, _TICK_SECONDS)
+            if conversation.inbox != inbox or self._record.details != details:
+                delivery.touch()
+            elif conversation.changed.count == seen and not self._record.outcome:
+                delivery.touch(slightly=True)
+
+    async def _finish(self) -> None:
+        reply, record, conversation = self._reply, self._record, self._conversation
+        await conversation.save()
+        if not reply.caught_up:
+            await self._patiently(reply.catch_up)
+        await self._show()
+        telemetry.last_word.labels(self._services.platform).observe(time.time() - record.ended_at)
+
+        # Edits notify nobody.
+        notified_at = max((entry.notified_at for entry in reply.delivery.entries.values()), default=0)
+        unnoticed = notified_at and record.ended_at - notified_at > self._services.timing.unnoticed_seconds
+        if record.outcome == Outcome.ANSWERED and unnoticed:
+            record.ping = True
+            await conversation.save()
+            await self._show()
+
+    async def _show(self) -> None:
+        self._reply.delivery.touch()
+        await self._conversation.changed.until(lambda: self._reply.delivery.settled)
+
+    def _decide_automatically(self) -> None:
+        # While history is being replayed, a call that looks pending may be answered further on.
+        if self._reply.caught_up:
+            self._unsaved |= self._decisions.make_automatic()
+
+    def _wrote(self, write: Write) -> None:
+        if write.action == Action.POST and write.key == f"{TEXT_KEY}0/0":
+            telemetry.first_text.labels(self._services.platform).observe(time.time() - self._record.asked_at)
+
+    async def _delayed(self) -> None:
+        if not (self._record.delayed or self._record.outcome):
+            self._record.delayed = True
+            await self._conversation.save()
+            self._reply.delivery.touch()

@@ -1,0 +1,66 @@
+"""What all the conversations of one bot share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bridge.chat.adapter import Adapter
+from bridge.chat.settings import PlatformSettings
+from bridge.delivery.outlet import Outlet
+from bridge.forward.client import Forward
+from bridge.store.directory import Directory
+from bridge.store.space import Space
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """The operator's choices."""
+
+    template_id: str
+    offered_templates: tuple[str, ...] = ()
+    always_ask: frozenset[str] = frozenset()
+    attachments_as_blocks: bool = False
+    card_timeout_seconds: float = 24 * 3600
+    daily_credits: float | None = None
+    daily_credits_per_person: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """How long things may take. These are not settings; tests shorten them."""
+
+    lease_seconds: float = 10
+    stalled_seconds: float = 20
+    """A stream that has said nothing for this long is checked against history and replaced."""
+    slow_seconds: float = 10
+    """After this long without Forward, the user is told."""
+    recheck_seconds: float = 5
+    """The first pause before a waiting card reads history again."""
+    unnoticed_seconds: float = 30
+    """A turn that ends this long after its last notifying message sends one more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    outlet: Outlet
+    forward: Forward
+    space: Space
+    settings: PlatformSettings
+    policy: Policy
+    timing: Timing
+
+    @property
+    def adapter(self) -> Adapter:
+        return self.outlet.adapter
+
+    @property
+    def platform(self) -> str:
+        return self.adapter.traits.name
+
+    @property
+    def directory(self) -> Directory:
+        return Directory(self.space)
+
+
+def for_chat(table: Mapping[str, str], *ids: str) -> str | None:
+    """The operator's entry for a chat, under its present id or the one it had before it moved."""
+    return next((table[name] for name in ids if name in table), None)

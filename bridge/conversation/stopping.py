@@ -1,0 +1,73 @@
+"""`stop`, typed or pressed. It waits behind nothing."""
+
+import asyncio
+from contextlib import suppress
+
+from bridge.chat.address import Person
+from bridge.conversation.answering import send_decisions
+from bridge.conversation.opening import Opening
+from bridge.conversation.patience import Patience
+from bridge.conversation.reply import Reply
+from bridge.conversation.state import Conversation
+from bridge.forward.errors import Refused
+from bridge.store.records import Command, InboxEntry, Press, Request, position
+from bridge.turn.choice import Verb
+from bridge.turn.record import Decision, Stop
+
+_WAITS_FOR_IDLE = (0, 0.2, 0.4, 0.8, 1.6)
+
+
+def take_stops(conversation: Conversation) -> bool:
+    """Mark the turn that each stop in the inbox names. True if there was one."""
+    turn, before = conversation.record.turn, len(conversation.inbox)
+    for entry in list(conversation.inbox):
+        match entry.item:
+            case Command(name="stop", sender=sender, message_id=message_id):
+                # The requester's own turn may have begun only after their stop was stored.
+                named = turn is not None and (entry.turn == turn.id or sender.id == turn.requester.id)
+                _stop(conversation, entry, sender, message_id, named=named)
+            case Press(choice=choice, sender=sender) if choice.verb == Verb.STOP:
+                if turn and choice.turn == turn.id:
+                    _stop(conversation, entry, sender, turn.reply_to, named=True)
+                conversation.consume([entry])
+    return len(conversation.inbox) < before
+
+
+def _stop(
+    conversation: Conversation, entry: InboxEntry, sender: Person, reply_to: str, *, named: bool
+) -> None:
+    turn, words = conversation.record.turn, conversation.words(sender)
+    dropped = [
+        waiting
+        for waiting, request in conversation.items(Request)
+        if request.message.sender.id == sender.id and position(waiting.id) < position(entry.id)
+    ]
+    conversation.consume([entry, *dropped])
+    if dropped:
+        conversation.tell(words.panel("stop.dropped", count=len(dropped)), reply_to)
+    if turn and named and not turn.outcome:
+        turn.stop = turn.stop or Stop(by=sender.name or sender.id)
+        conversation.audit("stop", sender.id, f"turn {turn.id}")
+    elif not dropped:
+        conversation.tell(words.panel("stop.nothing"), reply_to)
+
+
+async def halt(reply: Reply, patiently: Patience) -> None:
+    """Cancel the turn at Forward, and leave the session ready for the next."""
+    record, forward = reply.record, reply.conversation.services.forward
+    await patiently(Opening(reply.conversation, record, patiently).look_in_history)
+    if not record.start:
+        return
+    with suppress(Refused):
+        await patiently(lambda: forward.cancel(record.session_id))
+        for seconds in _WAITS_FOR_IDLE:
+            await asyncio.sleep(seconds)
+            await patiently(reply.catch_up)
+            if reply.turn.end:
+                return
+        # Whether cancelling clears a pending call is not documented. Here it has not.
+        if pending := reply.turn.pending:
+            record.decisions |= {call.id: Decision("stop", allow=False) for call in pending}
+            await send_decisions(reply, patiently)
+            await patiently(lambda: forward.cancel(record.session_id))
+    await patiently(reply.catch_up)

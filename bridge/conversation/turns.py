@@ -1,0 +1,130 @@
+"""Makes waiting messages into turns, one at a time, and closes each."""
+
+import asyncio
+import secrets
+import time
+from contextlib import suppress
+
+import structlog
+
+from bridge import telemetry
+from bridge.chat.errors import ChatGone
+from bridge.conversation import pauses
+from bridge.conversation.activity import Activity
+from bridge.conversation.reply import Reply
+from bridge.conversation.runner import Runner
+from bridge.forward.errors import ForwardError
+from bridge.store.ledger import Ledger
+from bridge.store.records import Command, InboxEntry, LateWrite, Request
+from bridge.turn.record import Outcome, TurnRecord
+
+log = structlog.get_logger()
+
+# Forward takes requests of up to 4 MB.
+_MERGED_LENGTH = 200_000
+_COURTESY_SECONDS = 5
+
+
+class Turns(Activity):
+    def due_at(self) -> float | None:
+        if record := self.conversation.record.turn:
+            repairs = [
+                late.check_at for _, late in self.conversation.items(LateWrite) if late.reply_id == record.id
+            ]
+            return min([record.pause.wake_at, *repairs]) if record.pause and not record.stop else 0
+        if not (batch := self._batch()):
+            return None
+        entry, last = batch[-1]
+        return entry.stored_at + last.message.linger_seconds if last.message.linger_seconds else 0
+
+    async def step(self) -> None:
+        conversation = self.conversation
+        resumed = conversation.record.turn is not None
+        record = conversation.record.turn or await self._open()
+        structlog.contextvars.bind_contextvars(turn=record.id, session=record.session_id)
+        if not conversation.items(LateWrite) and await pauses.stays_parked(conversation):
+            return
+        if record.pause:
+            record.pause.wake_at = 0
+        ledger = Ledger(conversation.lease, record.id, open_turn=True)
+        await Runner(Reply(conversation, record, await ledger.load() if resumed else ledger)).run()
+        if record.outcome:
+            await self._count_credits(record)
+            await self._close(record, ledger)
+
+    async def give_up(self, error: Exception) -> None:
+        conversation, record = self.conversation, self.conversation.record.turn
+        if record is None:
+            conversation.consume(entry for entry, _ in self._batch()[:1])
+            await conversation.set_aside("message", None, "", type(error).__name__)
+            return
+        if record.session_id and not record.outcome:
+            with suppress(ForwardError, TimeoutError):
+                async with asyncio.timeout(_COURTESY_SECONDS):
+                    await self.services.forward.cancel(record.session_id)
+        if isinstance(error, ChatGone):
+            log.warning("chat gone", error=str(error))
+            conversation.consume(entry for entry, _ in conversation.items(Request))
+            record.end(Outcome.CHAT_GONE, time.time())
+        else:
+            await conversation.set_aside(
+                f"turn {record.id}", record.requester, record.reply_to, type(error).__name__
+            )
+            record.end(Outcome.SET_ASIDE, time.time())
+        await self._close(record, Ledger(conversation.lease, record.id))
+
+    def _batch(self) -> list[tuple[InboxEntry, Request]]:
+        """The next turn's messages: consecutive ones from one sender, and none that came after a command."""
+        batch: list[tuple[InboxEntry, Request]] = []
+        length = 0
+        for entry in self.conversation.inbox:
+            if isinstance(entry.item, Command):
+                break
+            if isinstance(request := entry.item, Request):
+                length += len(request.message.text) + sum(len(quote.text) for quote in request.message.quotes)
+                first = batch[0][1] if batch else None
+                if first and (
+                    first.message.sender.id != request.message.sender.id or length > _MERGED_LENGTH
+                ):
+                    break
+                if first and (first.goal or request.goal):
+                    break
+                batch.append((entry, request))
+        return batch
+
+    async def _open(self) -> TurnRecord:
+        conversation, batch = self.conversation, self._batch()
+        messages = [request.message for _, request in batch]
+        record = conversation.record.turn = TurnRecord(
+            id=secrets.token_hex(6),
+            requester=messages[-1].sender,
+            reply_to=messages[-1].id,
+            asked_at=batch[0][0].stored_at,
+            began_at=time.time(),
+            details=conversation.record.details,
+            messages=messages,
+            goal=batch[0][1].goal,
+        )
+        conversation.consume(entry for entry, _ in batch)
+        await conversation.save()
+        return record
+
+    async def _count_credits(self, record: TurnRecord) -> None:
+        """Usage is cumulative, so what is missed now is counted after the next turn."""
+        known = self.conversation.record
+        if not record.start:
+            return
+        with suppress(ForwardError, TimeoutError):
+            async with asyncio.timeout(_COURTESY_SECONDS):
+                session = await self.services.forward.session(record.session_id)
+            if session and session.credits and (spent := session.credits - known.credits_counted) > 0:
+                await self.services.directory.charge(record.requester.id, spent, record.id)
+                telemetry.credits.labels(self.services.platform).inc(spent)
+                known.credits_counted = session.credits
+
+    async def _close(self, record: TurnRecord, ledger: Ledger) -> None:
+        await ledger.close(record)
+        self.conversation.record.turn = None
+        await self.conversation.save()
+        telemetry.turns.labels(self.services.platform, record.outcome).inc()
+        log.info("turn ended", outcome=record.outcome)

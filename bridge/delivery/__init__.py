@@ -1,0 +1,1 @@
+"""Makes a chat show a list of parts, within the platform's limits."""

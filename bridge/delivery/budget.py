@@ -1,0 +1,58 @@
+"""Waits until a platform's limits have room for a call, most important call first."""
+
+import asyncio
+from contextlib import AbstractAsyncContextManager, nullcontext
+from enum import IntEnum
+
+from bridge.chat.adapter import Cost
+from bridge.store.buckets import Buckets, Reservation
+from bridge.tasks import Queues
+
+
+class Priority(IntEnum):
+    LAST_EDIT = 0  # finishes a message, with the token that the message reserved
+    OWED = 1  # must be shown sooner or later
+    FIRST_TEXT = 2
+    LIVE_EDIT = 3
+    STATUS = 4
+
+    @property
+    def optional(self) -> bool:
+        return self > Priority.OWED
+
+
+# The less a call matters, the fuller a bucket must be for it. That ranks calls across replicas too.
+_HEADROOM = {
+    Priority.LAST_EDIT: None,
+    Priority.OWED: 0,
+    Priority.FIRST_TEXT: 0.1,
+    Priority.LIVE_EDIT: 0.4,
+    Priority.STATUS: 0.7,
+}
+
+
+class Budget:
+    def __init__(self, buckets: Buckets) -> None:
+        self.buckets = buckets
+        self._queues = Queues()
+
+    async def spend(self, cost: Cost, priority: Priority, reservation: Reservation | None = None) -> None:
+        """Calls that are short of the same thing queue up, and only the first of them keeps asking Redis."""
+        limits = cost.limits + (reservation.limits if reservation else ())
+        short_of = next((limit.key for limit in limits if (limit.key, priority) in self._queues), None)
+        while True:
+            async with self._queue(short_of, priority):
+                while True:
+                    shortage = await self.buckets.take(cost, _HEADROOM[priority], reservation)
+                    if shortage is None:
+                        return
+                    if shortage.what != short_of:
+                        break
+                    await asyncio.sleep(shortage.seconds)
+            short_of = shortage.what
+
+    async def spend_now(self, cost: Cost) -> bool:
+        return await self.buckets.take(cost, None, None) is None
+
+    def _queue(self, short_of: str | None, priority: Priority) -> AbstractAsyncContextManager[None]:
+        return self._queues[short_of, priority] if short_of else nullcontext()

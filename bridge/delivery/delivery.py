@@ -1,0 +1,170 @@
+"""The one path to a chat. Live text, the final answer and recovery all mean: write the difference."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Protocol
+
+from bridge.chat.adapter import Action, Cost, Target
+from bridge.chat.address import Address
+from bridge.chat.errors import ChatMoved, RateLimited, Unavailable
+from bridge.chat.parts import Panel, Part
+from bridge.delivery.budget import Priority
+from bridge.delivery.outlet import Outlet
+from bridge.delivery.pieces import Renderer
+from bridge.delivery.plan import Planner, Write, piece_key
+from bridge.delivery.writer import Writer
+from bridge.store.buckets import Reservation
+from bridge.store.lease import Lease
+from bridge.store.ledger import Ledger
+from bridge.store.records import LateWrite, LedgerEntry
+from bridge.tasks import Backoff, Signal, race, uninterrupted
+
+_STATUS_SECONDS = 3
+# Platforms punish a message that is edited quickly for minutes on end.
+_SLOWER_EVERY_SECONDS = 60
+_SLOWEST = 5
+
+
+class Chat(Protocol):
+    @property
+    def lease(self) -> Lease: ...
+
+    @property
+    def address(self) -> Address: ...
+
+    def move(self, new_chat: str) -> Awaitable[None]: ...
+
+
+class Delivery:
+    def __init__(
+        self,
+        outlet: Outlet,
+        chat: Chat,
+        ledger: Ledger,
+        reply_to: str,
+        parts: Callable[[], list[Part]],
+        apology: Panel,
+    ) -> None:
+        adapter = outlet.adapter
+        self._outlet, self._chat, self._ledger, self._reply_to, self._parts = (
+            outlet,
+            chat,
+            ledger,
+            reply_to,
+            parts,
+        )
+        self._planner = Planner(Renderer(adapter.render, adapter.traits.text_length), apology)
+        self._writer = Writer(outlet, chat.lease, ledger)
+        self._writing = asyncio.Lock()
+        self._changed, self._changed_much = Signal(), Signal()
+        self._reserved = {key for key, entry in ledger.entries.items() if entry.unfinished}
+        self._began, self._wrote_at = time.monotonic(), 0.0
+        self._settled_at = -1
+
+    @property
+    def entries(self) -> dict[str, LedgerEntry]:
+        """Message ids from before a chat moved mean nothing in the new one."""
+        chat = self._chat.address.chat
+        return {key: entry for key, entry in self._ledger.entries.items() if entry.chat == chat}
+
+    def entry(self, part_key: str) -> LedgerEntry | None:
+        return self.entries.get(piece_key(part_key, 0))
+
+    @property
+    def settled(self) -> bool:
+        return self._settled_at == self._changed.count
+
+    def touch(self, *, slightly: bool = False) -> None:
+        """The parts have changed. A slight change, such as a longer draft, cannot make a write more urgent."""
+        self._changed.notify()
+        if not slightly:
+            self._changed_much.notify()
+
+    async def doubt(self, late: LateWrite) -> None:
+        async with self._writing:
+            await self._writer.doubt(late, self._chat.address.chat)
+        self.touch()
+
+    async def run(self, on_settled: Callable[[], None], on_write: Callable[[Write], None]) -> None:
+        """Keep the chat in step with the parts, until cancelled."""
+        while True:
+            await self.converge(on_write)
+            on_settled()
+            await self._changed.since(self._settled_at)
+
+    async def converge(self, on_write: Callable[[Write], None] = lambda _: None) -> None:
+        """Write until the chat shows the parts."""
+        backoff = Backoff()
+        while True:
+            seen = self._changed.count
+            if (granted := self._plan()) is None:
+                await self._unreserve({part.key for part in self._parts() if part.live})
+                self._settled_at = seen
+                return
+            if not await self._await_grant(granted):
+                continue
+            try:
+                async with self._writing:
+                    # The wait may have been long, so what to say is decided only now.
+                    write = self._plan() if self._changed.count != seen else granted
+                    if write and self._cost(write) == self._cost(granted):
+                        await uninterrupted(
+                            self._writer.make(write, Target(self._chat.address, self._reply_to))
+                        )
+                        self._wrote_at = time.monotonic()
+                        on_write(write)
+                        backoff.reset()
+            except RateLimited:
+                continue  # the budget now makes us wait
+            except ChatMoved as moved:
+                await self._chat.move(moved.new_chat)
+            except Unavailable:
+                await backoff.pause()
+
+    def _plan(self) -> Write | None:
+        return self._planner.next_write(self._parts(), self.entries)
+
+    async def _await_grant(self, write: Write) -> bool:
+        """False if something more important may have come up meanwhile."""
+        granted = False
+
+        async def ask() -> None:
+            nonlocal granted
+            if (early := self._wrote_at + self._interval(write.priority) - time.monotonic()) > 0:
+                await asyncio.sleep(early)
+            if write.unfinished:
+                self._reserved.add(write.key)
+            reservation = self._reservation(write.key) if write.unfinished else None
+            await self._outlet.budget.spend(self._cost(write), write.priority, reservation)
+            granted = True
+
+        if write.priority.optional:
+            rival = self._changed if write.priority == Priority.STATUS else self._changed_much
+            await race(ask(), rival.since(rival.count))
+        else:
+            await ask()
+        return granted
+
+    def _interval(self, priority: Priority) -> float:
+        if priority < Priority.LIVE_EDIT:
+            return 0
+        traits = self._outlet.adapter.traits
+        seconds = traits.private_edit_seconds if self._chat.address.private else traits.shared_edit_seconds
+        seconds = max(seconds, _STATUS_SECONDS) if priority == Priority.STATUS else seconds
+        slowness = min(_SLOWEST, 1 + (time.monotonic() - self._began) // _SLOWER_EVERY_SECONDS)
+        return seconds * slowness / self._outlet.rate_factor
+
+    async def _unreserve(self, live_parts: set[str]) -> None:
+        for key in list(self._reserved):
+            entry = self._ledger.entries.get(key)
+            if not (entry and entry.unfinished and key.rpartition("/")[0] in live_parts):
+                await self._outlet.budget.buckets.unreserve(self._reservation(key))
+                self._reserved.discard(key)
+
+    def _reservation(self, key: str) -> Reservation:
+        limits = self._outlet.adapter.cost(Action.EDIT, self._chat.address).limits
+        return Reservation(f"{self._ledger.reply_id}/{key}", limits)
+
+    def _cost(self, write: Write) -> Cost:
+        return self._outlet.adapter.cost(write.action, self._chat.address)

@@ -1,0 +1,102 @@
+"""The difference between the parts and the ledger, as the one write to make next. Pure."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from bridge.chat.adapter import Action
+from bridge.chat.parts import File, Markdown, Panel, Part
+from bridge.delivery.budget import Priority
+from bridge.delivery.pieces import Form, Piece, Renderer
+from bridge.store.records import LedgerEntry
+
+STRAY = "stray/"
+"""Begins the key of a message that should not exist."""
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    key: str
+    action: Action
+    """READ looks for a message whose post had no answer."""
+    priority: Priority
+    form: Form | None = None
+    length: int = 0
+    unfinished: bool = False
+    notifies: bool = False
+    last_resort: bool = False
+
+
+def piece_key(part_key: str, number: int) -> str:
+    return f"{part_key}/{number}"
+
+
+class Planner:
+    def __init__(self, renderer: Renderer, apology: Panel) -> None:
+        """The apology stands in for a piece that the platform takes in no form."""
+        self._renderer, self._apology = renderer, apology
+
+    def next_write(self, parts: list[Part], ledger: Mapping[str, LedgerEntry]) -> Write | None:
+        """What is owed goes in order. Of the rest, the most important goes first."""
+        optional = []
+        for part in parts:
+            write = next(self._writes(part, ledger), None)
+            if write and not write.priority.optional:
+                return write
+            optional += [write] if write else []
+        strays = (Write(key, Action.DELETE, Priority.OWED) for key in ledger if key.startswith(STRAY))
+        return next(strays, None) or min(optional, key=lambda write: write.priority, default=None)
+
+    def _writes(self, part: Part, ledger: Mapping[str, LedgerEntry]) -> Iterator[Write]:
+        text = part.content if isinstance(part.content, Markdown) else None
+        numbers = [int(key.rpartition("/")[2]) for key in ledger if key.rpartition("/")[0] == part.key]
+        draft = text is not None and not text.whole
+        # Replay cannot always rebuild a draft, and a shorter one must not replace what is shown.
+        if text and draft and any(ledger[piece_key(part.key, n)].length > len(text.source) for n in numbers):
+            return
+        pieces = self._renderer.pieces(part)
+        for number, piece in enumerate(pieces):
+            entry = ledger.get(piece_key(part.key, number))
+            if write := self._write(part, number, piece, entry, unfinished=part.live and piece is pieces[-1]):
+                yield write
+        for number in sorted(numbers) if not draft else ():
+            key = piece_key(part.key, number)
+            if number >= len(pieces) and (ledger[key].message_id or ledger[key].maybe_posted):
+                yield Write(key, Action.DELETE if ledger[key].message_id else Action.READ, Priority.OWED)
+
+    def _write(
+        self, part: Part, number: int, piece: Piece, entry: LedgerEntry | None, *, unfinished: bool
+    ) -> Write | None:
+        key, entry = piece_key(part.key, number), entry or LedgerEntry("")
+        form, last_resort = self._form(piece, entry.refused, unfinished)
+        if form is None or (
+            entry.message_id and (entry.digest == form.digest or isinstance(piece.content, File))
+        ):
+            return None
+        if isinstance(form.body, File):
+            action = Action.UPLOAD
+        elif entry.maybe_posted:
+            return Write(key, Action.READ, Priority.OWED)
+        else:
+            action = Action.EDIT if entry.message_id else Action.POST
+
+        if part.live and not isinstance(part.content, Markdown):
+            priority = Priority.STATUS
+        elif action == Action.EDIT:
+            finishing = Priority.LAST_EDIT if entry.unfinished else Priority.OWED
+            priority = Priority.LIVE_EDIT if unfinished else finishing
+        else:
+            # A draft's later piece is owed: the one before it may have given up its end to it.
+            priority = Priority.FIRST_TEXT if part.live and number == 0 else Priority.OWED
+        length = len(part.content.source) if isinstance(part.content, Markdown) else 0
+        quiet = isinstance(piece.content, Panel) and piece.content.quiet
+        return Write(key, action, priority, form, length, unfinished, not quiet, last_resort)
+
+    def _form(self, piece: Piece, refused: list[str], unfinished: bool) -> tuple[Form | None, bool]:
+        """The best form that has not been refused, and whether it is the apology."""
+        # A draft that was refused once stays plain until it is finished.
+        if piece.form.digest not in refused and not (refused and unfinished):
+            return piece.form, False
+        if (plain := self._renderer.plain(piece)).digest not in refused:
+            return plain, False
+        apology = self._renderer.form(self._apology)
+        return (None if unfinished or apology.digest in refused else apology), True

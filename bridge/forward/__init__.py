@@ -1,0 +1,1 @@
+"""Qoder's Forward API: models, client and a resumable feed of events."""

@@ -1,0 +1,170 @@
+"""The Forward calls that the bridge needs. Each is tried once: patience is the caller's business."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from httpx_sse import ServerSentEvent
+
+from bridge.chat.network import Network, read_at_most
+from bridge.forward.errors import Refused, Unreachable
+from bridge.forward.events import Event, parse_frame
+from bridge.forward.objects import Created, FileLink, Identity, Mount, Page, Session, Template
+from bridge.forward.wire import check, parse, reaching, server_events
+
+_THINKING_BETA = {"X-Qoder-Beta": "thinking-event-stream-delta-2026-07-20"}
+
+# A service of any age takes one of these: neither field is in the current create call.
+_SESSION_EXTRAS: tuple[dict[str, object], ...] = (
+    {"source_type": "im", "incremental_streaming_enabled": True},
+    {"incremental_streaming_enabled": True},
+    {},
+)
+
+
+class Forward:
+    def __init__(self, base_url: str, token: str, network: Network) -> None:
+        self._base_url, self._network = base_url, network
+        proxy, headers = network.proxy_for(base_url), {"Authorization": f"Bearer {token}"}
+        self._calls = httpx.AsyncClient(transport=network.transport(proxy), headers=headers, timeout=30)
+        # Streams have a pool of their own, so that they cannot starve a `stop`.
+        self._streams = httpx.AsyncClient(
+            transport=network.transport(proxy, 0), headers=headers, timeout=httpx.Timeout(30, read=None)
+        )
+        self._storage: dict[str | None, httpx.AsyncClient] = {}
+        self._extras_from = 0
+
+    async def templates(self) -> list[Template]:
+        return [Template.model_validate(row) for row in await self._rows("templates", status="active")]
+
+    async def template(self, template_id: str) -> Template:
+        return parse(Template, await self._call("GET", "templates", template_id))
+
+    async def identity(self, external_id: str, name: str) -> Identity:
+        """Find the Identity, or create it."""
+        if found := await self._find_identity(external_id):
+            return found
+        try:
+            body = {"external_id": external_id, "name": name.strip() or external_id}
+            return parse(Identity, await self._call("POST", "identities", json=body))
+        except Refused as refused:
+            if refused.status == 409 and (found := await self._find_identity(external_id)):
+                return found
+            raise
+
+    async def _find_identity(self, external_id: str) -> Identity | None:
+        identities = map(Identity.model_validate, await self._rows("identities", external_id=external_id))
+        return next((identity for identity in identities if identity.external_id == external_id), None)
+
+    async def create_session(
+        self, identity_id: str, template_id: str, title: str, metadata: dict[str, str], key: str
+    ) -> Session:
+        body = {"identity_id": identity_id, "template_id": template_id, "title": title, "metadata": metadata}
+        attempt = self._extras_from
+        while True:
+            headers = {"Idempotency-Key": f"{key}-{attempt}"}
+            response = await self._call(
+                "POST", "sessions", json=body | _SESSION_EXTRAS[attempt], headers=headers
+            )
+            if response.status_code not in (400, 422) or not _SESSION_EXTRAS[attempt]:
+                break
+            attempt += 1
+        session = parse(Session, response)
+        self._extras_from = attempt
+        return session
+
+    async def session(self, session_id: str) -> Session | None:
+        """None if there is no such session."""
+        response = await self._call("GET", "sessions", session_id)
+        return None if response.status_code == 404 else parse(Session, response)
+
+    async def archive(self, session_id: str) -> None:
+        check(await self._call("POST", "sessions", session_id, "archive"))
+
+    async def cancel(self, session_id: str) -> None:
+        check(await self._call("POST", "sessions", session_id, "cancel"))
+
+    async def send(self, session_id: str, body: str, key: str) -> str:
+        """Send a body from `bridge.forward.outgoing`. Returns the id of the accepted event."""
+        headers = {"Idempotency-Key": key, "Content-Type": "application/json"}
+        response = await self._call("POST", "sessions", session_id, "events", content=body, headers=headers)
+        accepted = _events(parse(Page, response).data)
+        if not accepted:
+            raise Unreachable(response.status_code, "unreadable_reply")
+        return accepted[0].id
+
+    async def history(self, session_id: str, after: str = "") -> list[Event]:
+        return _events(await self._rows("sessions", session_id, "events", after=after, order="asc"))
+
+    async def thread_events(self, session_id: str) -> list[Event]:
+        """The events of every child agent."""
+        rows = []
+        for thread in map(Created.model_validate, await self._rows("sessions", session_id, "threads")):
+            rows += await self._rows("sessions", session_id, "threads", thread.id, "events")
+        return _events(rows)
+
+    @asynccontextmanager
+    async def stream(
+        self, session_id: str, after: str, deltas: list[str]
+    ) -> AsyncIterator[AsyncIterator[ServerSentEvent]]:
+        url = self._url("sessions", session_id, "events", "stream")
+        headers = {"Accept": "text/event-stream", "Last-Event-ID": after}
+        headers |= _THINKING_BETA if "agent.thinking" in deltas else {}
+        with reaching():
+            async with self._streams.stream(
+                "GET", url, params={"event_deltas[]": deltas}, headers=headers
+            ) as reply:
+                if not reply.is_success:
+                    await reply.aread()
+                    check(reply)
+                yield server_events(reply)
+
+    async def upload(self, name: str, media_type: str, data: bytes) -> str:
+        files = {"file": (name, data, media_type or "application/octet-stream")}
+        return parse(Created, await self._call("POST", "files", files=files, timeout=120)).id
+
+    async def mount(self, session_id: str, file_id: str, path: str) -> str:
+        """Returns the path at which the agent finds the file."""
+        body = {"type": "file", "file_id": file_id, "mount_path": path}
+        response = await self._call("POST", "sessions", session_id, "resources", json=body)
+        return parse(Mount, response).mount_path or path
+
+    async def download(self, file_id: str, limit_bytes: int) -> bytes:
+        response = await self._call("GET", "files", file_id, "content")
+        url = (
+            response.headers["location"] if response.has_redirect_location else parse(FileLink, response).url
+        )
+        # The link is signed, and its host must not see our token.
+        proxy = self._network.proxy_for(url)
+        if proxy not in self._storage:
+            transport = self._network.transport(proxy)
+            self._storage[proxy] = httpx.AsyncClient(transport=transport, timeout=60, follow_redirects=True)
+        with reaching():
+            async with self._storage[proxy].stream("GET", url) as reply:
+                if not reply.is_success:
+                    kind = Unreachable if reply.is_server_error or reply.status_code == 429 else Refused
+                    raise kind(reply.status_code, "storage")
+                return await read_at_most(reply.aiter_bytes(), limit_bytes)
+
+    async def _rows(self, *path: str, after: str = "", **query: str) -> list[Any]:
+        rows: list[Any] = []
+        while True:
+            params = query | {"limit": "100"} | ({"after_id": after} if after else {})
+            page = parse(Page, await self._call("GET", *path, params=params))
+            rows += page.data
+            if not page.has_more or page.last_id in ("", after):
+                return rows
+            after = page.last_id
+
+    async def _call(self, method: str, *path: str, **options: Any) -> httpx.Response:
+        with reaching():
+            return await self._calls.request(method, self._url(*path), **options)
+
+    def _url(self, *path: str) -> str:
+        return "/".join([self._base_url, *(quote(segment, safe="") for segment in path)])
+
+
+def _events(rows: list[Any]) -> list[Event]:
+    return [frame for frame in map(parse_frame, rows) if isinstance(frame, Event)]

@@ -1,0 +1,89 @@
+"""The events of one turn, each once and in order, from history and from the stream alike."""
+
+from collections.abc import Callable
+
+from bridge.chat.jsontext import load_json
+from bridge.forward.client import Forward
+from bridge.forward.drafts import Drafts, Fragment
+from bridge.forward.errors import Refused, Unreachable
+from bridge.forward.events import (
+    DefineOutcome,
+    DeltaFrame,
+    Event,
+    Frame,
+    Incremental,
+    UserMessage,
+    parse_frame,
+)
+
+_KEEP_ALIVE = ("ping", "heartbeat")
+
+
+class Feed:
+    def __init__(
+        self, forward: Forward, session_id: str, start: str, take: Callable[[Event | Fragment], None]
+    ) -> None:
+        self._forward, self._session_id, self._start, self._take = forward, session_id, start, take
+        self._seen = {start}
+        self._drafts = Drafts()
+        self._deltas_refused = 0
+        self.cursor = start
+        """The last whole event. Delta frames share the id of an event yet to come, so they never move it."""
+
+    async def catch_up(self) -> None:
+        try:
+            events = await self._forward.history(self._session_id, self.cursor)
+        except Refused as refused:
+            if refused.status != 400:
+                raise
+            events = self._since_start(await self._forward.history(self._session_id))
+        for event in events:
+            self._pass_on(event)
+
+    async def follow(self, *, thinking: bool) -> None:
+        """Read one connection to its end, which says nothing about the turn."""
+        deltas = ["agent.message", "agent.thinking"][: 1 + thinking]
+        deltas = deltas[: max(0, len(deltas) - self._deltas_refused)]
+        self._drafts.reconnected()
+        try:
+            async with self._forward.stream(self._session_id, self.cursor, deltas) as frames:
+                async for frame in frames:
+                    if frame.data not in ("", "[DONE]") and frame.event not in _KEEP_ALIVE:
+                        await self._read(frame.event, frame.data)
+        except Refused as refused:
+            self._deltas_refused += refused.status == 400 and refused.code != "invalid_event_cursor"
+            raise
+
+    async def _read(self, name: str, text: str) -> None:
+        try:
+            data = load_json(text)
+        except ValueError:
+            data = None
+        if name == "error" or (isinstance(data, dict) and data.get("type") == "error"):
+            raise Unreachable(code="stream_error")
+        if frame := parse_frame(data):
+            self._pass_on(frame)
+        elif not name.endswith(("_start", "_delta")):
+            # The next event would move the cursor past one that history may hold intact.
+            await self.catch_up()
+
+    def _pass_on(self, frame: Frame) -> None:
+        if isinstance(frame, Event):
+            if frame.id in self._seen:
+                return
+            self._seen.add(frame.id)
+            self.cursor = frame.id
+            if not isinstance(frame, Incremental):
+                self._take(frame)
+                return
+        elif isinstance(frame, DeltaFrame) and frame.event_id in self._seen:
+            return
+        if fragment := self._drafts.read(frame):
+            self._take(fragment)
+
+    def _since_start(self, events: list[Event]) -> list[Event]:
+        starts = [n for n, event in enumerate(events) if event.id == self._start]
+        starts = starts or [
+            n for n, event in enumerate(events) if isinstance(event, UserMessage | DefineOutcome)
+        ]
+        return events[starts[-1] + 1 :] if starts else events

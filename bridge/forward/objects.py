@@ -1,0 +1,96 @@
+"""Forward's resources. Environment variables may hold secrets, so they stay out of every `repr`."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class Wire(BaseModel):
+    """Unknown fields are dropped, null counts as absent, and enumerations are open strings."""
+
+    model_config = ConfigDict(hide_input_in_errors=True, coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, data: Any) -> Any:
+        if isinstance(data, dict) and None in data.values():
+            return {key: value for key, value in data.items() if value is not None}
+        return data
+
+
+class Template(Wire):
+    id: str
+    name: str = ""
+    description: str = ""
+    status: str = "active"
+    model: str | dict[str, Any] = ""
+    version: int | None = None
+
+
+class Identity(Wire):
+    id: str
+    external_id: str = ""
+    name: str = ""
+    enabled: bool = True
+
+
+class Stats(Wire):
+    active_seconds: float | None = None
+    duration_seconds: float | None = None
+
+
+class Usage(Wire):
+    credits: float | None = None
+    total_credits: float | None = None
+
+
+class SessionConfig(Wire):
+    environment_variables: dict[str, Any] = Field({}, repr=False)
+
+
+class Session(Wire):
+    id: str
+    identity_id: str = ""
+    template: Template | None = None
+    source_type: str = ""
+    status: str = ""
+    title: str = ""
+    incremental_streaming_enabled: bool = False
+    metadata: dict[str, Any] = {}
+    config: SessionConfig | None = None
+    stats: Stats | None = None
+    usage: Usage | None = None
+    archived_at: str | None = None
+    created_at: str = ""
+    updated_at: str = ""
+
+    @property
+    def gone(self) -> bool:
+        return bool(self.archived_at) or self.status == "terminated"
+
+    @property
+    def credits(self) -> float | None:
+        """Cumulative. None where billing is off, which is not the same as zero."""
+        if self.usage is None:
+            return None
+        return self.usage.credits if self.usage.total_credits is None else self.usage.total_credits
+
+
+class Created(Wire):
+    """Any reply of which only the id matters."""
+
+    id: str
+
+
+class Mount(Wire):
+    mount_path: str = ""
+
+
+class FileLink(Wire):
+    url: str = Field(repr=False)
+
+
+class Page(Wire):
+    data: list[Any] = []
+    last_id: str = ""
+    has_more: bool = False

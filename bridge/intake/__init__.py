@@ -1,0 +1,1 @@
+"""Routing, access and limits for everything that comes in."""

@@ -1,0 +1,33 @@
+"""Who may use the bot, and where. When in doubt, nobody."""
+
+from bridge.chat.address import Address, Person, Standing
+from bridge.chat.settings import PlatformSettings
+from bridge.store.directory import Profile
+
+
+def is_admin(settings: PlatformSettings, person: Person) -> bool:
+    return person.standing != Standing.ANONYMOUS and person.id in settings.admins
+
+
+def refusal(settings: PlatformSettings, person: Person, address: Address, profile: Profile) -> str | None:
+    """Why the person may not use the bot here, or None if they may."""
+    if person.standing == Standing.ANONYMOUS:
+        return "anonymous"
+    if is_admin(settings, person):
+        return None
+    if profile.person_granted is False:
+        return "person"
+
+    chat_allowed = False
+    if not address.private:
+        listed = not {address.chat, profile.home}.isdisjoint(settings.allowed_chats)
+        chat_allowed = listed if profile.chat_granted is None else profile.chat_granted
+        if not chat_allowed and (settings.allowed_chats or profile.chat_granted is False):
+            return "chat"
+
+    if profile.person_granted or person.id in settings.allowed_users:
+        return None
+    if person.standing == Standing.OUTSIDER:
+        return "person"
+    by_default = not settings.allowed_users and person.standing == Standing.MEMBER
+    return None if chat_allowed or by_default or "*" in settings.allowed_users else "person"

@@ -1,0 +1,191 @@
+"""Gives every inbound event a verdict, and stores what is accepted before it is acknowledged."""
+
+import asyncio
+import secrets
+from dataclasses import replace
+
+import structlog
+
+from bridge import telemetry
+from bridge.chat.adapter import Adapter, Heard
+from bridge.chat.commands import CommandSpec, parse_command
+from bridge.chat.errors import PlatformError, Unavailable
+from bridge.chat.inbound import Click, Ignored, Inbound, Message, Moved, Reach, Verdict
+from bridge.chat.parts import Panel, Span
+from bridge.chat.settings import PlatformSettings
+from bridge.chat.words import Words
+from bridge.intake.access import is_admin, refusal
+from bridge.intake.routing import Router
+from bridge.store.database import StoreError
+from bridge.store.directory import Directory, Profile
+from bridge.store.inboxes import MAX_PER_MINUTE, MAX_QUEUE, Inboxes
+from bridge.store.records import Command, Item, Notice, Press, Request
+from bridge.store.space import Space
+from bridge.tasks import Queues
+from bridge.turn.choice import parse_choice
+
+log = structlog.get_logger()
+
+_STORE_SECONDS = 10
+_REFUSED_AGAIN_SECONDS = 3600
+_LIMITED_AGAIN_SECONDS = 10
+
+
+class Intake:
+    def __init__(self, adapter: Adapter, settings: PlatformSettings, space: Space) -> None:
+        self._adapter, self._settings, self._platform = adapter, settings, adapter.traits.name
+        self._inboxes, self._directory, self._router = Inboxes(space), Directory(space), Router(space)
+        self._places = Queues()
+        self.heard = asyncio.Event()
+
+    def hearing(self, heard: bool) -> None:
+        telemetry.hearing.labels(self._platform).set(heard)
+        (self.heard.set if heard else self.heard.clear)()
+
+    async def receive(self, item: Inbound) -> Verdict:
+        try:
+            async with asyncio.timeout(_STORE_SECONDS):
+                return await self._judge(item)
+        except (TimeoutError, StoreError, PlatformError) as error:
+            telemetry.inbound.labels(self._platform, "not_stored").inc()
+            log.warning("inbound", platform=self._platform, verdict="not_stored", error=type(error).__name__)
+            raise Unavailable("the event was not stored") from None
+
+    async def _judge(self, item: Inbound) -> Verdict:
+        if isinstance(item, Ignored):
+            return self._record(Verdict(f"ignored_{item.reason}"), chat=item.chat, message=item.id)
+        if isinstance(item, Moved):
+            await self._directory.move(item.old_chat, item.new_chat)
+            return self._record(Verdict("moved"), chat=item.new_chat)
+        # Looking a sender up takes time, in which their next message must not overtake.
+        address = item.address
+        async with self._places[address.chat, "" if address.chained else address.thread]:
+            verdict, conversation = await (
+                self._click(item) if isinstance(item, Click) else self._message(item)
+            )
+        return self._record(
+            verdict, chat=address.chat, message=item.id, sender=item.sender.id, conversation=conversation
+        )
+
+    def _record(self, verdict: Verdict, **ids: str) -> Verdict:
+        telemetry.inbound.labels(self._platform, verdict.name).inc()
+        log.info("inbound", platform=self._platform, verdict=verdict.name, **ids)
+        return verdict
+
+    async def _message(self, message: Message) -> tuple[Verdict, str]:
+        command = parse_command(message.text)
+        conversation = await self._router.route(message, command[0] if command else None)
+        if conversation is None:
+            return Verdict("ignored_chatter"), ""
+        message, profile, words = await self._introduce(message)
+
+        if why := refusal(self._settings, message.sender, message.address, profile):
+            if message.reach != Reach.AMBIENT:
+                panel = self._refusal_note(why, message, words)
+                await self._tell(conversation, message, panel, f"refused_{why}", _REFUSED_AGAIN_SECONDS)
+            return Verdict(f"refused_{why}"), conversation
+
+        item = self._item(message, parse_command(message.text), words)
+        admission = await self._inboxes.append(
+            conversation,
+            message.address,
+            item,
+            once=f"{message.address.chat}:{message.id}",
+            message=message,
+            urgent=isinstance(item, Command) and item.name == "stop",
+        )
+        if admission in ("accepted", "duplicate"):
+            return Verdict(admission), conversation
+        panel = words.panel(
+            f"refused.{admission}", limit=MAX_QUEUE if admission == "queue_full" else MAX_PER_MINUTE
+        )
+        await self._tell(conversation, message, panel, admission, _LIMITED_AGAIN_SECONDS)
+        return Verdict(f"refused_{admission}"), conversation
+
+    def _item(self, message: Message, command: tuple[CommandSpec, str] | None, words: Words) -> Item:
+        spec, text = command or (None, message.text)
+        if spec and spec.admin and not is_admin(self._settings, message.sender):
+            return _notice(words.panel("refused.admins_only"), message)
+        if spec and spec.name not in ("ask", "goal"):
+            return Command(spec.name, text, message.sender, message.id)
+        if spec and spec.name == "goal":
+            return (
+                Request(replace(message, text=text), goal=True)
+                if text
+                else _notice(words.panel("goal.usage"), message)
+            )
+        if text.strip() or message.attachments or message.quotes or self._joins_thread(message):
+            return Request(replace(message, text=text))
+        return _notice(words.panel("ask.usage"), message)
+
+    def _joins_thread(self, message: Message) -> bool:
+        """A bare mention in a thread asks the agent to look at that thread."""
+        return self._adapter.traits.reads_threads and message.address.thread not in ("", message.id)
+
+    async def _click(self, click: Click) -> tuple[Verdict, str]:
+        click, profile, words = await self._introduce(click)
+        if why := refusal(self._settings, click.sender, click.address, profile):
+            return Verdict(f"refused_{why}", words.text("refused.click", id=click.sender.id)), ""
+        choice = parse_choice(click.value)
+        turn = await self._inboxes.open_turn(choice.conversation) if choice else None
+        if not (
+            choice and turn and turn.id == choice.turn and turn.chat in (click.address.chat, profile.home)
+        ):
+            return Verdict("ignored_stale", words.text("refused.stale")), ""
+        if not (
+            choice.verb.open_to_all
+            or click.sender.id == turn.requester
+            or is_admin(self._settings, click.sender)
+        ):
+            return Verdict("refused_not_requester", words.text("refused.not_requester")), choice.conversation
+        admission = await self._inboxes.append(
+            choice.conversation,
+            click.address,
+            Press(choice, click.sender),
+            once=f"click:{click.id}",
+            urgent=True,
+        )
+        if admission == "queue_full":
+            return Verdict(
+                "refused_queue_full", words.text("refused.queue_full", limit=MAX_QUEUE)
+            ), choice.conversation
+        return Verdict(admission), choice.conversation
+
+    async def _introduce(self, item: Heard) -> tuple[Heard, Profile, Words]:
+        item = await self._adapter.describe(item)
+        profile = await self._directory.profile(item.sender.id, item.address.chat)
+        sender = replace(item.sender, locale=profile.language or item.sender.locale)
+        return (
+            replace(item, sender=sender),
+            profile,
+            Words(sender.locale, self._adapter.traits.command_prefix),
+        )
+
+    def _refusal_note(self, why: str, message: Message, words: Words) -> Panel:
+        if why == "anonymous":
+            return words.panel("refused.anonymous")
+        name = Span(message.address.chat if why == "chat" else message.sender.id, "code")
+        admins = Span(", ".join(self._settings.admins[:5]), "code")
+        ask = (
+            words.spans("refused.ask_admins", admins=admins)
+            if admins.text
+            else words.spans("refused.ask_operator")
+        )
+        return Panel((*words.spans(f"refused.{why}", id=name), Span(" "), *ask))
+
+    async def _tell(
+        self, conversation: str, message: Message, panel: Panel, why: str, again_seconds: int
+    ) -> None:
+        once = f"{why}:{message.address.chat}:{message.sender.id}"
+        await self._inboxes.append(
+            conversation,
+            message.address,
+            _notice(panel, message),
+            once=once,
+            once_seconds=again_seconds,
+            urgent=True,
+        )
+
+
+def _notice(panel: Panel, message: Message) -> Notice:
+    return Notice(secrets.token_hex(6), panel, message.id)

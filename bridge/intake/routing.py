@@ -1,0 +1,35 @@
+"""Which conversation a message belongs to, if it is for the bot at all."""
+
+from bridge.chat.commands import CommandSpec
+from bridge.chat.inbound import Message, Reach
+from bridge.store.directory import Directory
+from bridge.store.inboxes import Inboxes
+from bridge.store.space import Space
+
+
+class Router:
+    def __init__(self, space: Space) -> None:
+        self._keys, self._inboxes, self._directory = space.keys, Inboxes(space), Directory(space)
+
+    async def route(self, message: Message, command: CommandSpec | None) -> str | None:
+        address, sender = message.address, message.sender.id
+        own = self._keys.conversation_id(address)
+        if message.reach == Reach.THREAD:
+            partner = await self._inboxes.partner(own, "*" if message.mentions_others else sender)
+            return own if partner == sender or (partner and command) else None
+        if message.reach == Reach.AMBIENT:
+            # Only the first piece of an album or a split paste carries the mention.
+            return await self._inboxes.burst_of(address, sender)
+        return (await self._chain(message, command) or own) if address.chained else own
+
+    async def _chain(self, message: Message, command: CommandSpec | None) -> str | None:
+        chat, sender = message.address.chat, message.sender.id
+        if message.reply_to and (chain := await self._inboxes.chain_of(chat, message.reply_to)):
+            return chain
+        ongoing = command is not None and command.ongoing
+        if ongoing and (chain := await self._inboxes.latest_chain(chat, sender)):
+            return chain
+        # Messages are numbered anew when a chat moves, so a reply there can only mean the sender's last chain.
+        if (ongoing or message.reply_to) and (home := await self._directory.home(chat)) != chat:
+            return await self._inboxes.latest_chain(home, sender)
+        return await self._inboxes.burst_of(message.address, sender)

@@ -1,0 +1,114 @@
+"""The connection to Redis. Calls wait for as long as Redis is away, so every one of them may be repeated."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import structlog
+from redis import exceptions
+from redis.asyncio import BlockingConnectionPool, Redis, Sentinel
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from bridge.tasks import Backoff
+
+log = structlog.get_logger()
+
+StoreError = exceptions.RedisError
+AWAY = (
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.ReadOnlyError,
+    exceptions.MasterDownError,
+)
+
+_LUA = Path(__file__).with_name("lua")
+_CALLS_AT_ONCE = 32
+_OPTIONS: dict[str, Any] = {"decode_responses": True, "socket_timeout": 5, "socket_connect_timeout": 2}
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        """Raises ValueError if the address is malformed. Nothing connects until the first call."""
+        self._sentinels: list[Redis] = []
+        if "+sentinel:" in url.partition("//")[0]:
+            self.redis = self._through_sentinel(url)
+        else:
+            pool = BlockingConnectionPool.from_url(url, max_connections=2 * _CALLS_AT_ONCE, **_options())
+            self.redis = Redis.from_pool(pool)
+        shared = (_LUA / "shared.lua").read_text()
+        self._scripts = {
+            p.stem: self.redis.register_script(shared + p.read_text()) for p in _LUA.glob("*.lua")
+        }
+        self._slots = asyncio.Semaphore(_CALLS_AT_ONCE)
+        self._away = False
+
+    def _through_sentinel(self, url: str) -> Redis:
+        """redis[s]+sentinel://[user]:password@host:port,host:port/name[/db][?sentinel_password=...]"""
+        parts = urlsplit(url)
+        name, _, db = parts.path.strip("/").partition("/")
+        hosts = [urlsplit(f"//{host.strip()}") for host in parts.netloc.rpartition("@")[2].split(",")]
+        if not name or not all(host.hostname for host in hosts):
+            raise ValueError("a Sentinel address needs its hosts and the primary's name")
+        query = dict(parse_qsl(parts.query))
+        login = {key: query.pop(f"sentinel_{key}", None) for key in ("username", "password")}
+        tls: dict[str, Any] = {"ssl": True, **query} if parts.scheme.startswith("rediss") else {}
+        sentinel = Sentinel(
+            [(str(host.hostname), host.port or 26379) for host in hosts],
+            sentinel_kwargs=_options() | {"socket_timeout": 1} | login | tls,
+        )
+        self._sentinels = sentinel.sentinels
+        primary: Redis = sentinel.master_for(
+            name,
+            db=int(db or 0),
+            username=unquote(parts.username or "") or None,
+            password=unquote(parts.password or "") or None,
+            **_options() | tls,
+        )
+        return primary
+
+    async def call(self, command: Callable[[Redis], Any]) -> Any:
+        return await self._patiently(lambda: command(self.redis))
+
+    async def script(self, name: str, keys: Sequence[str], **arguments: object) -> Any:
+        """The script sees the arguments as the table `args`, without those that are None."""
+        encoded = json.dumps({key: value for key, value in arguments.items() if value is not None})
+        return await self._patiently(lambda: self._scripts[name](keys, [encoded]))
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[Any]]) -> Any:
+        backoff = Backoff(0.05, 1)
+        while True:
+            try:
+                async with self._slots:
+                    result = await attempt()
+            except AWAY as error:
+                if not self._away:
+                    log.warning("redis is away", error=type(error).__name__)
+                self._away = True
+                if isinstance(error, exceptions.ReadOnlyError):
+                    # The address has moved on to a new primary; these connections have not.
+                    await self.redis.connection_pool.disconnect(inuse_connections=False)
+                await backoff.pause()
+            else:
+                if self._away:
+                    log.info("redis is back")
+                self._away = False
+                return result
+
+    async def answers(self) -> bool:
+        try:
+            async with asyncio.timeout(1):
+                return bool(await self.call(lambda redis: redis.ping()))
+        except (TimeoutError, StoreError):
+            return False
+
+    async def close(self) -> None:
+        for client in (self.redis, *self._sentinels):
+            await client.aclose()
+
+
+def _options() -> dict[str, Any]:
+    return _OPTIONS | {"retry": Retry(NoBackoff(), 0)}

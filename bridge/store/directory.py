@@ -1,0 +1,68 @@
+"""What is known about people and chats, apart from any conversation."""
+
+import time
+from dataclasses import dataclass
+
+from bridge.store.space import Space
+
+_CREDITS_SECONDS = 2 * 86400
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    language: str | None
+    home: str
+    """The id under which the chat was first known."""
+    person_granted: bool | None
+    """True if an admin admitted them, False if one revoked them."""
+    chat_granted: bool | None
+
+
+class Directory:
+    def __init__(self, space: Space) -> None:
+        self._space, self._keys, self._database = space, space.keys, space.database
+
+    async def profile(self, person_id: str, chat: str) -> Profile:
+        keys = self._keys
+        language, home, *grants = await self._database.script(
+            "profile",
+            [keys.language(person_id), keys.home(chat), keys.grants],
+            person=person_id,
+            chat=chat,
+            retention_seconds=self._space.retention_seconds,
+        )
+        person_granted, chat_granted = (grant == "admitted" if grant else None for grant in grants)
+        return Profile(language or None, home, person_granted, chat_granted)
+
+    async def home(self, chat: str) -> str:
+        return await self._database.call(lambda redis: redis.get(self._keys.home(chat))) or chat
+
+    async def move(self, old_chat: str, new_chat: str) -> None:
+        # It has no expiry, as the chat's permissions have none. A chat moves at most once.
+        await self._database.call(lambda redis: redis.set(self._keys.home(new_chat), old_chat))
+
+    async def set_language(self, person_id: str, language: str) -> None:
+        key, seconds = self._keys.language(person_id), self._space.retention_seconds
+        await self._database.call(lambda redis: redis.set(key, language, ex=seconds))
+
+    async def grant(self, person_or_chat: str, *, admitted: bool) -> None:
+        state = "admitted" if admitted else "revoked"
+        await self._database.call(lambda redis: redis.hset(self._keys.grants, person_or_chat, state))
+
+    async def grants(self) -> dict[str, bool]:
+        states = await self._database.call(lambda redis: redis.hgetall(self._keys.grants))
+        return {name: state == "admitted" for name, state in sorted(states.items())}
+
+    async def spent_today(self, person_id: str) -> tuple[float, float]:
+        """Credits spent by everyone, and by this person."""
+        everyone, person = await self._database.call(lambda redis: redis.mget(self._credit_keys(person_id)))
+        return float(everyone or 0), float(person or 0)
+
+    async def charge(self, person_id: str, credits: float, turn_id: str) -> None:
+        """A turn is charged once, however often this is called."""
+        keys = [self._keys.seen(f"charge:{turn_id}"), *self._credit_keys(person_id)]
+        await self._database.script("charge", keys, credits=str(credits), seconds=_CREDITS_SECONDS)
+
+    def _credit_keys(self, person_id: str) -> list[str]:
+        day = time.strftime("%Y-%m-%d", time.gmtime())
+        return [self._keys.credits(day), self._keys.credits(day, person_id)]

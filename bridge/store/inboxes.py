@@ -1,0 +1,105 @@
+"""The way into a conversation. Anyone may append; only the owner takes out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bridge.chat.address import Address
+from bridge.chat.inbound import Message
+from bridge.store.records import ADDRESS, ITEM, Item, Request
+from bridge.store.space import Space
+
+MAX_QUEUE = 200
+MAX_PER_MINUTE = 120
+# Slack may deliver an event again for 24 hours.
+_SEEN_SECONDS = 26 * 3600
+_BURST_SECONDS = 3
+
+Admission = Literal["accepted", "duplicate", "queue_full", "too_fast"]
+
+
+@dataclass(frozen=True, slots=True)
+class OpenTurn:
+    id: str
+    requester: str
+    chat: str
+
+
+class Inboxes:
+    def __init__(self, space: Space) -> None:
+        self._space, self._keys, self._database = space, space.keys, space.database
+
+    async def append(
+        self,
+        conversation_id: str,
+        address: Address,
+        item: Item,
+        *,
+        once: str,
+        once_seconds: int = _SEEN_SECONDS,
+        message: Message | None = None,
+        urgent: bool = False,
+    ) -> Admission:
+        """Store the item unless `once` has been seen, and make the conversation due, in one step.
+
+        `message` is the chat message that it came as. An urgent item is not paced, and may overfill the queue.
+        """
+        keys, person = self._keys, message.sender.id if message else ""
+        chained = message is not None and address.chained
+        admission: Admission = await self._database.script(
+            "append",
+            [
+                keys.conversation(conversation_id),
+                keys.inbox(conversation_id),
+                keys.due,
+                keys.queued,
+                keys.seen(once),
+            ],
+            id=conversation_id,
+            address=ADDRESS.encode(address),
+            item=ITEM.encode(item),
+            queues=isinstance(item, Request),
+            seen_seconds=once_seconds,
+            retention_seconds=self._space.retention_seconds,
+            max_queue=MAX_QUEUE * (2 if urgent else 1),
+            max_per_minute=MAX_PER_MINUTE,
+            pace_key=None if urgent else keys.pace(person),
+            speaker=person or None,
+            link_key=keys.link(address.chat, message.id) if message and chained else None,
+            chains_key=keys.chains(address.chat, person) if chained and isinstance(item, Request) else None,
+            burst_key=keys.burst(address, person) if message and message.linger_seconds else None,
+            burst_seconds=_BURST_SECONDS,
+        )
+        return admission
+
+    async def partner(self, conversation_id: str, speaker: str) -> str | None:
+        """Note who spoke in a thread. Returns the one person whom the bot talks with there, `*` for several,
+        and None if it is not part of the thread."""
+        keys = [self._keys.conversation(conversation_id)]
+        partner: str | None = await self._database.script("partner", keys, speaker=speaker)
+        return partner
+
+    async def open_turn(self, conversation_id: str) -> OpenTurn | None:
+        key = self._keys.conversation(conversation_id)
+        turn, requester, address = await self._database.call(
+            lambda r: r.hmget(key, "turn", "requester", "address")
+        )
+        return OpenTurn(turn, requester, ADDRESS.decode(address).chat) if turn else None
+
+    async def chain_of(self, chat: str, message_id: str) -> str | None:
+        return await self._get(self._keys.link(chat, message_id))
+
+    async def burst_of(self, address: Address, person_id: str) -> str | None:
+        return await self._get(self._keys.burst(address, person_id))
+
+    async def latest_chain(self, chat: str, person_id: str) -> str | None:
+        """The person's chain that has an open turn, or else the one in which they spoke last."""
+        key = self._keys.chains(chat, person_id)
+        chains: list[str] = await self._database.call(lambda redis: redis.zrange(key, 0, -1, desc=True))
+        for chain in chains:
+            if await self.open_turn(chain):
+                return chain
+        return chains[0] if chains else None
+
+    async def _get(self, key: str) -> str | None:
+        value: str | None = await self._database.call(lambda redis: redis.get(key))
+        return value

@@ -1,0 +1,90 @@
+"""The right to work on one conversation. Every write checks its token."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bridge.chat.address import Address
+from bridge.store.records import (
+    ADDRESS,
+    CONVERSATION,
+    ITEM,
+    SET_ASIDE,
+    ConversationRecord,
+    Damaged,
+    InboxEntry,
+    SetAside,
+)
+from bridge.store.space import Space
+
+_SET_ASIDE_KEPT = 1000
+
+
+class LeaseLost(Exception):
+    """Another replica owns the conversation now, or it was forgotten."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    space: Space
+    conversation_id: str
+    token: str
+
+    async def load(self) -> tuple[Address, ConversationRecord, list[InboxEntry]]:
+        entries, address, record = await self.script("read", after="0", whole=True)
+        known = CONVERSATION.decode(record) if record else ConversationRecord()
+        return ADDRESS.decode(address), known, _entries(entries)
+
+    async def read(self, after: str) -> list[InboxEntry]:
+        return _entries((await self.script("read", after=after))[0])
+
+    async def save(self, record: ConversationRecord, consumed: Sequence[str]) -> None:
+        """Store the record and take what it accounts for out of the inbox, in one step."""
+        turn = record.turn
+        await self.script(
+            "save",
+            self.space.keys.queued,
+            self.space.keys.cards,
+            record=CONVERSATION.encode(record),
+            consumed=consumed,
+            turn=turn.id if turn else "",
+            requester=turn.requester.id if turn else "",
+            cards=turn.pause.cards if turn and turn.pause else 0,
+            retention_seconds=self.space.retention_seconds,
+        )
+
+    async def release(self, due_in_seconds: float | None, *, unread: bool = False) -> bool:
+        """False, and the lease is kept, if something has arrived since the last read and `unread` is not set."""
+        due_in_ms = None if due_in_seconds is None else max(0, int(due_in_seconds * 1000))
+        return bool(await self.script("release", self.space.keys.due, due_in_ms=due_in_ms, unread=unread))
+
+    async def set_aside(self, item: SetAside) -> None:
+        await self.script(
+            "set_aside",
+            self.space.keys.set_aside,
+            item=SET_ASIDE.encode(item),
+            kept=_SET_ASIDE_KEPT,
+            retention_seconds=self.space.retention_seconds,
+        )
+
+    async def script(self, name: str, *more_keys: str, **arguments: object) -> Any:
+        keys, conversation_id = self.space.keys, self.conversation_id
+        all_keys = [keys.conversation(conversation_id), keys.inbox(conversation_id), *more_keys]
+        result = await self.space.database.script(
+            name, all_keys, id=conversation_id, token=self.token, **arguments
+        )
+        if result == "lost":
+            raise LeaseLost
+        return result
+
+
+def _entries(rows: list[Any]) -> list[InboxEntry]:
+    entries = []
+    for entry_id, pairs in rows:
+        fields = dict(zip(pairs[::2], pairs[1::2], strict=True))
+        try:
+            item = ITEM.decode(fields.get("item", ""))
+        except ValueError:
+            item = Damaged()
+        entries.append(InboxEntry(entry_id, item, fields.get("turn", "")))
+    return entries

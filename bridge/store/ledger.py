@@ -1,0 +1,51 @@
+"""What a chat shows of one reply: a turn or a notice."""
+
+from bridge.store.lease import Lease
+from bridge.store.records import LEDGER_ENTRY, TURN, LedgerEntry
+from bridge.turn.record import TurnRecord
+
+# Long enough for a frozen replica to wake and own up to a stale write.
+_AFTERLIFE_SECONDS = 3600
+_TURN_FIELD = "#turn"
+
+
+class Ledger:
+    def __init__(self, lease: Lease, reply_id: str, *, open_turn: bool = False) -> None:
+        self._lease, self.reply_id = lease, reply_id
+        self._key = lease.space.keys.ledger(lease.conversation_id, reply_id)
+        self._seconds = lease.space.retention_seconds if open_turn else _AFTERLIFE_SECONDS
+        self.entries: dict[str, LedgerEntry] = {}
+        self.closed_turn: TurnRecord | None = None
+
+    async def load(self) -> "Ledger":
+        fields = await self._lease.space.database.call(lambda redis: redis.hgetall(self._key))
+        if turn := fields.pop(_TURN_FIELD, None):
+            self.closed_turn = TURN.decode(turn)
+        self.entries = {key: LEDGER_ENTRY.decode(value) for key, value in fields.items()}
+        return self
+
+    async def write(self, key: str, entry: LedgerEntry, *, link: bool = False) -> None:
+        """With `link`, a reply to the entry's message will continue this conversation."""
+        self.entries[key] = entry
+        link_key = self._lease.space.keys.link(entry.chat, entry.message_id) if link else None
+        await self._set(key, LEDGER_ENTRY.encode(entry), link_key)
+
+    async def erase(self, key: str) -> None:
+        self.entries.pop(key, None)
+        await self._set(key, None)
+
+    async def close(self, turn: TurnRecord) -> None:
+        """Keep what it takes to show the turn again, for a while."""
+        self._seconds = _AFTERLIFE_SECONDS
+        await self._set(_TURN_FIELD, TURN.encode(turn))
+
+    async def _set(self, field: str, value: str | None, link_key: str | None = None) -> None:
+        await self._lease.script(
+            "ledger",
+            self._key,
+            field=field,
+            value=value,
+            seconds=self._seconds,
+            link_key=link_key,
+            retention_seconds=self._lease.space.retention_seconds,
+        )

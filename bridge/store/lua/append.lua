@@ -1,0 +1,42 @@
+-- Store an item once and make its conversation due.
+local conversation, inbox, due, queued, seen = unpack(KEYS)
+
+local earlier = redis.call('GET', seen)
+if earlier then
+  return earlier == 'accepted' and 'duplicate' or earlier
+end
+
+local verdict = 'accepted'
+if redis.call('XLEN', inbox) >= args.max_queue then
+  verdict = 'queue_full'
+elseif args.pace_key then
+  if redis.call('INCR', args.pace_key) > args.max_per_minute then verdict = 'too_fast' end
+  redis.call('EXPIRE', args.pace_key, 60, 'NX')
+end
+redis.call('SET', seen, verdict, 'EX', args.seen_seconds)
+if verdict ~= 'accepted' then return verdict end
+
+local now = now_ms()
+local turn, token, partner = unpack(redis.call('HMGET', conversation, 'turn', 'token', 'partner'))
+local entry = redis.call('XADD', inbox, '*', 'item', args.item, 'turn', turn or '')
+redis.call('HSETNX', conversation, 'address', args.address)
+redis.call('HSET', conversation, 'unread', 1)
+redis.call('EXPIRE', conversation, args.retention_seconds)
+redis.call('EXPIRE', inbox, args.retention_seconds)
+if args.queues then redis.call('ZADD', queued, now, args.id .. '/' .. entry) end
+
+if args.speaker and not note_speaker(conversation, partner) then
+  redis.call('HSET', conversation, 'partner', args.speaker)
+end
+if args.link_key then redis.call('SET', args.link_key, args.id, 'EX', args.retention_seconds) end
+if args.burst_key then redis.call('SET', args.burst_key, args.id, 'EX', args.burst_seconds) end
+if args.chains_key then
+  redis.call('ZADD', args.chains_key, now, args.id)
+  redis.call('ZREMRANGEBYRANK', args.chains_key, 0, -11)
+  redis.call('EXPIRE', args.chains_key, args.retention_seconds)
+end
+
+-- An owned conversation is due when its lease ends.
+if not token then redis.call('ZADD', due, 'LT', now, args.id) end
+redis.call('PUBLISH', due, args.id)
+return verdict

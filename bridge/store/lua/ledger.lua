@@ -1,0 +1,10 @@
+local conversation, _, ledger = unpack(KEYS)
+if lease_lost(conversation) then return 'lost' end
+
+if args.value then
+  redis.call('HSET', ledger, args.field, args.value)
+else
+  redis.call('HDEL', ledger, args.field)
+end
+redis.call('EXPIRE', ledger, args.seconds)
+if args.link_key then redis.call('SET', args.link_key, args.id, 'EX', args.retention_seconds) end

@@ -1,0 +1,4 @@
+local language, home_key, grants = unpack(KEYS)
+local home = redis.call('GET', home_key) or args.chat
+local person, chat, at_home = unpack(redis.call('HMGET', grants, args.person, args.chat, home))
+return {redis.call('GETEX', language, 'EX', args.retention_seconds) or '', home, person or '', chat or at_home or ''}

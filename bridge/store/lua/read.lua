@@ -1,0 +1,8 @@
+local conversation, inbox = unpack(KEYS)
+if lease_lost(conversation) then return 'lost' end
+
+redis.call('HDEL', conversation, 'unread')
+local entries = redis.call('XRANGE', inbox, '(' .. args.after, '+')
+if not args.whole then return {entries} end
+local address, record = unpack(redis.call('HMGET', conversation, 'address', 'record'))
+return {entries, address or '', record or ''}

@@ -1,0 +1,14 @@
+local conversation, inbox, queued, cards = unpack(KEYS)
+if lease_lost(conversation) then return 'lost' end
+
+local more_cards = args.cards - (redis.call('HGET', conversation, 'cards') or 0)
+if more_cards ~= 0 then redis.call('INCRBY', cards, more_cards) end
+redis.call('HSET', conversation, 'record', args.record, 'turn', args.turn, 'requester', args.requester, 'cards', args.cards)
+redis.call('EXPIRE', conversation, args.retention_seconds)
+
+for _, entry in ipairs(args.consumed) do
+  redis.call('XDEL', inbox, entry)
+  redis.call('ZREM', queued, args.id .. '/' .. entry)
+end
+-- XDEL only marks an entry. Trimming is what frees its text.
+if #args.consumed > 0 and redis.call('XLEN', inbox) == 0 then redis.call('XTRIM', inbox, 'MAXLEN', 0) end

@@ -1,0 +1,22 @@
+-- Comes before every script.
+local args = cjson.decode(ARGV[1])
+
+-- All replicas go by Redis's clock.
+local function now_ms()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local function lease_lost(conversation)
+  return redis.call('HGET', conversation, 'token') ~= args.token
+end
+
+-- A thread is between the bot and one partner until somebody else speaks in it.
+local function note_speaker(conversation, partner)
+  if partner and partner ~= args.speaker then
+    redis.call('HSET', conversation, 'partner', '*')
+    return '*'
+  end
+  return partner
+end
+

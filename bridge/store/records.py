@@ -1,0 +1,135 @@
+"""The shapes of what Redis holds. A change to one must still read what earlier releases wrote."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from bridge.chat.address import Address, Person
+from bridge.chat.inbound import Message
+from bridge.chat.parts import Panel
+from bridge.store.codec import Codec
+from bridge.turn.choice import Choice
+from bridge.turn.record import Details, TurnRecord
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Something for the agent."""
+
+    message: Message
+    goal: bool = False
+    kind: Literal["request"] = "request"
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    argument: str
+    sender: Person
+    message_id: str
+    kind: Literal["command"] = "command"
+
+
+@dataclass(frozen=True, slots=True)
+class Press:
+    choice: Choice
+    sender: Person
+    kind: Literal["press"] = "press"
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something for the bot to say outside any turn."""
+
+    id: str
+    panel: Panel
+    reply_to: str
+    kind: Literal["notice"] = "notice"
+
+
+@dataclass(frozen=True, slots=True)
+class LateWrite:
+    """A write that may have reached the platform after a newer one."""
+
+    reply_id: str
+    key: str
+    message_id: str
+    check_at: float
+    kind: Literal["late_write"] = "late_write"
+
+
+@dataclass(frozen=True, slots=True)
+class Damaged:
+    """Stands for an entry that could not be read."""
+
+    kind: Literal["damaged"] = "damaged"
+
+
+Item = Request | Command | Press | Notice | LateWrite | Damaged
+
+
+@dataclass(frozen=True, slots=True)
+class InboxEntry:
+    id: str
+    item: Item
+    turn: str
+    """The turn that was open when the entry was stored."""
+
+    @property
+    def stored_at(self) -> float:
+        return position(self.id)[0] / 1000
+
+
+def position(entry_id: str) -> tuple[int, ...]:
+    return tuple(map(int, entry_id.split("-")))
+
+
+@dataclass(slots=True)
+class ConversationRecord:
+    session_id: str = ""
+    event_cursor: str = ""
+    """The newest event of the session that we know of."""
+    credits_counted: float = 0
+    agent: str = ""
+    """The template chosen with `agent`, if any."""
+    details: Details = "line"
+    heard_until: str = ""
+    """The last message of the thread that the agent has been given."""
+    moved_to: str = ""
+    turn: TurnRecord | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class LedgerEntry:
+    """What one chat message shows."""
+
+    chat: str
+    message_id: str = ""
+    digest: str = ""
+    """Empty while a write is under way or in doubt."""
+    length: int = 0
+    """How much of the part's text has been shown, over all its pieces."""
+    unfinished: bool = False
+    maybe_posted: bool = False
+    notified_at: float = 0
+    refused: list[str] = field(default_factory=list)
+    """The digests of the latest renderings that the platform would not take."""
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    conversation: str
+    what: str
+    sender: str
+    error: str
+    at: float
+
+
+ADDRESS: Codec[Address] = Codec(Address)
+ITEM: Codec[Item] = Codec(Annotated[Item, Field(discriminator="kind")])
+CONVERSATION: Codec[ConversationRecord] = Codec(ConversationRecord)
+TURN: Codec[TurnRecord] = Codec(TurnRecord)
+LEDGER_ENTRY: Codec[LedgerEntry] = Codec(LedgerEntry)
+SET_ASIDE: Codec[SetAside] = Codec(SetAside)

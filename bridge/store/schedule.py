@@ -1,0 +1,79 @@
+"""Which conversation is due, and which replica owns it."""
+
+import secrets
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from bridge.store.database import AWAY
+from bridge.store.lease import Lease
+from bridge.store.space import Space
+from bridge.tasks import Backoff
+
+_PING_SECONDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Claims:
+    leases: list[Lease]
+    takeovers: int
+    next_due_seconds: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    messages: int
+    oldest_seconds: float
+    cards: int
+
+
+class Schedule:
+    def __init__(self, space: Space, lease_seconds: float) -> None:
+        self._space, self._keys, self._database = space, space.keys, space.database
+        self._lease_ms = int(lease_seconds * 1000)
+
+    async def claim(self, most: int) -> Claims:
+        token = secrets.token_hex(8)
+        claimed, takeovers, next_ms = await self._database.script(
+            "claim",
+            [self._keys.due],
+            prefix=self._keys.conversation(""),
+            token=token,
+            most=most,
+            lease_ms=self._lease_ms,
+        )
+        leases = [Lease(self._space, conversation_id, token) for conversation_id in claimed]
+        return Claims(leases, takeovers, next_ms / 1000 if next_ms >= 0 else None)
+
+    async def renew(self, leases: Collection[Lease]) -> tuple[list[str], list[str]]:
+        """Returns the conversations whose lease is lost, and those that have something unread."""
+        lost, unread = await self._database.script(
+            "renew",
+            [self._keys.due],
+            prefix=self._keys.conversation(""),
+            tokens={lease.conversation_id: lease.token for lease in leases},
+            lease_ms=self._lease_ms,
+        )
+        return lost, unread
+
+    async def watch(self, wake: Callable[[str], None]) -> None:
+        """Pass on the id of each conversation that gets news. Missing one only delays it."""
+        backoff = Backoff(0.1, 1)
+        while True:
+            try:
+                async with self._database.redis.pubsub() as channel:
+                    await channel.subscribe(self._keys.due)
+                    pinged = False
+                    # A connection that does not answer a ping has stalled, and is replaced.
+                    while (message := await channel.get_message(timeout=_PING_SECONDS)) or not pinged:
+                        if pinged := message is None:
+                            await channel.ping()
+                        elif message and message["type"] == "message":
+                            wake(message["data"])
+            except AWAY:
+                await backoff.pause()
+
+    async def backlog(self) -> Backlog:
+        messages, oldest_ms, cards = await self._database.script(
+            "backlog", [self._keys.queued, self._keys.cards], retention_seconds=self._space.retention_seconds
+        )
+        return Backlog(messages, oldest_ms / 1000, cards)

@@ -1,0 +1,46 @@
+"""What the Redis server says about itself, and about the data that it holds."""
+
+from dataclasses import dataclass
+
+from redis import exceptions
+
+from bridge.store.codec import FORMAT, NewerFormat
+from bridge.store.database import Database
+from bridge.store.keys import BOTS, FORMAT_KEY, Keys
+
+
+@dataclass(frozen=True, slots=True)
+class ServerFacts:
+    version: tuple[int, ...]
+    append_only: bool
+    eviction_policy: str
+    may_evict: bool
+
+
+class LoginRefused(Exception):
+    pass
+
+
+async def inspect(database: Database) -> ServerFacts:
+    """Tried once, and changes nothing. Raises `LoginRefused`, `NewerFormat` or a `StoreError`."""
+    try:
+        info = await database.redis.info()
+    except exceptions.AuthenticationError:
+        raise LoginRefused from None
+    stored = int(await database.redis.get(FORMAT_KEY) or FORMAT)
+    if stored > FORMAT:
+        raise NewerFormat(stored)
+    policy = info.get("maxmemory_policy", "noeviction")
+    version = tuple(int(number) for number in str(info["redis_version"]).split(".")[:2])
+    # Nearly all our keys expire, so the volatile policies threaten them too.
+    return ServerFacts(version, bool(info.get("aof_enabled")), policy, may_evict=policy != "noeviction")
+
+
+async def enrol(database: Database, keys: Keys) -> None:
+    """Record that this bot keeps its state here, so that the command line can find it."""
+    await database.call(lambda redis: redis.set(FORMAT_KEY, FORMAT, nx=True))
+    await database.call(lambda redis: redis.sadd(BOTS, f"{keys.platform}:{keys.bot_id}"))
+
+
+async def bots(database: Database) -> list[Keys]:
+    return [Keys(*bot.split(":")) for bot in sorted(await database.call(lambda redis: redis.smembers(BOTS)))]

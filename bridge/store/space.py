@@ -1,0 +1,14 @@
+"""One bot's corner of Redis."""
+
+from dataclasses import dataclass
+
+from bridge.store.database import Database
+from bridge.store.keys import Keys
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    database: Database
+    keys: Keys
+    retention_seconds: int = 90 * 86400
+    """How long an idle conversation is remembered."""

@@ -1,0 +1,109 @@
+"""Small shapes of structured concurrency."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Callable, Coroutine, Hashable
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+T = TypeVar("T")
+Job = Coroutine[Any, Any, object]
+
+GRACE_SECONDS = 2.5
+
+
+@asynccontextmanager
+async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """A task group that raises its first failure as itself, so that callers can catch it by kind."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            yield group
+    except BaseExceptionGroup as failures:
+        first = failures.exceptions[0]
+        raise first from first.__cause__
+
+
+@asynccontextmanager
+async def alongside(*jobs: Job) -> AsyncIterator[list[asyncio.Task[object]]]:
+    """Run jobs for as long as the block does. A failure of either ends both."""
+    async with task_group() as group:
+        tasks = [group.create_task(job) for job in jobs]
+        yield tasks
+        for task in tasks:
+            task.cancel()
+
+
+async def race(*jobs: Job) -> None:
+    """Run jobs until the first of them ends."""
+    async with alongside(*jobs) as tasks:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+
+
+async def uninterrupted(job: Coroutine[Any, Any, T]) -> T:
+    """Give a call that changes the outside world a moment to finish, even if the caller is cancelled."""
+    task = asyncio.ensure_future(job)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task], timeout=GRACE_SECONDS)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+        raise
+
+
+async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
+    """Wait until the event is set or the time is up."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+
+
+class Signal:
+    """Tells any number of waiters that something they watch may have changed."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._next = asyncio.Event()
+
+    def notify(self) -> None:
+        self.count += 1
+        self._next.set()
+        self._next = asyncio.Event()
+
+    async def since(self, count: int, seconds: float | None = None) -> None:
+        """Wait for a notification newer than `count`, or until the time is up."""
+        if self.count == count:
+            await wait_for(self._next, seconds)
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self._next.wait()
+
+
+class Queues:
+    """First-come, first-served locks by key. One that nobody holds or awaits takes no memory."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    def __getitem__(self, key: Hashable) -> asyncio.Lock:
+        return self._locks.setdefault(key, asyncio.Lock())
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._locks
+
+
+class Backoff:
+    """Doubling pauses with jitter."""
+
+    def __init__(self, first_seconds: float = 0.5, longest_seconds: float = 8) -> None:
+        self._first = self._next = first_seconds
+        self._longest = longest_seconds
+
+    def reset(self) -> None:
+        self._next = self._first
+
+    async def pause(self, at_least: float = 0) -> None:
+        seconds, self._next = self._next, min(self._next * 2, self._longest)
+        await asyncio.sleep(max(at_least, seconds * random.uniform(0.5, 1)))

@@ -1,0 +1,79 @@
+"""The card that asks leave to run a tool, and the line that it shrinks to."""
+
+from bridge.chat.parts import Button, File, Panel, Part, Span, clip, one_line
+from bridge.turn.choice import Verb, handle
+from bridge.turn.fold import Call
+from bridge.turn.preview import gist, preview, visible
+from bridge.turn.scene import Scene, always_asks
+
+_INLINE_LENGTH = 2500
+_INLINE_BLOCKS = 10
+_EXCERPT_LENGTH = 800
+
+
+def card_key(call: Call) -> str:
+    return f"card:{handle(call.id)}"
+
+
+def tool_name(call: Call) -> Span:
+    return Span(one_line(visible(call.name), 100) or "?", "code")
+
+
+def tool_and_gist(call: Call) -> Span:
+    return Span(f"{tool_name(call).text} {gist(call.input)}".strip(), "code")
+
+
+def card(scene: Scene, call: Call) -> list[Part]:
+    key, decision = card_key(call), scene.record.decisions.get(call.id)
+    if call in scene.record.undecided(scene.turn):
+        return _open_card(scene, call)
+    if decision and decision.how == "turn" and key not in scene.shown:
+        return []
+    return [Part(key, Panel(_verdict(scene, call)))]
+
+
+def _open_card(scene: Scene, call: Call) -> list[Part]:
+    words, blocks, parts = scene.words, preview(call.input), []
+    readable = call.kind != "unseen"
+    if len(blocks) > _INLINE_BLOCKS or sum(len(block.text) for block in blocks) > _INLINE_LENGTH:
+        key, whole = f"input:{handle(call.id)}", "\n\n".join(block.text for block in blocks)
+        parts.append(Part(key, File("tool-input.txt", words.panel("card.input_lost"), text=whole)))
+        readable = key not in scene.undelivered
+        blocks = [Span(clip(whole, _EXCERPT_LENGTH), "block")]
+        blocks += [*words.spans("card.input_attached"), Span("\n")] if readable else []
+    deny = scene.button(words.text("button.deny"), Verb.DENY, call, tone="bad")
+    rows: list[tuple[Button, ...]] = [
+        (scene.button(words.text("button.allow"), Verb.ALLOW, call, tone="good"), deny)
+    ]
+    if not always_asks(call, scene.always_ask):
+        rows.append((scene.button(words.text("button.allow_for_turn"), Verb.ALLOW_FOR_TURN, call),))
+    spans = (
+        *words.spans("card.asks", who=scene.requester, tool=tool_name(call)),
+        *(blocks or [Span("\n")]),
+        *words.spans("card.hint" if readable else "card.unreadable"),
+    )
+    return [*parts, Part(card_key(call), Panel(spans, tuple(rows) if readable else ((deny,),)))]
+
+
+def _verdict(scene: Scene, call: Call) -> tuple[Span, ...]:
+    words, tool, decision = scene.words, tool_and_gist(call), scene.record.decisions.get(call.id)
+    if decision and decision.how != "stop" and call.allowed in (None, decision.allow):
+        if not decision.allow:
+            key = "card.denied_in_words" if decision.how == "typed" else "card.denied"
+        else:
+            key = "card.allowed_for_turn" if decision.how == "turn" else "card.allowed"
+        return words.spans(key, tool=tool, who=decision.by)
+    if call.allowed is not None and not (decision and decision.how == "stop"):
+        return words.spans("card.allowed_elsewhere" if call.allowed else "card.denied_elsewhere", tool=tool)
+    return closed(scene, tool)
+
+
+def closed(scene: Scene, what: Span) -> tuple[Span, ...]:
+    """For a card or a question that nobody answered."""
+    match scene.record.stop:
+        case None:
+            return scene.words.spans("card.closed", what=what)
+        case stop if stop.by:
+            return scene.words.spans("card.stopped", what=what, who=stop.by)
+        case _:
+            return scene.words.spans("card.expired", what=what)

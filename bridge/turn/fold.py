@@ -1,0 +1,180 @@
+"""A turn is a fold over its events. Every state transition is in this file."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from bridge.forward import events
+from bridge.forward.drafts import Fragment
+
+QUESTION_TOOL = "AskUserQuestion"
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    ordinal: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Aside:
+    """Text that is not the answer."""
+
+    id: str
+    kind: Literal["thought", "system"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    file_id: str
+    name: str
+    size: int
+
+
+@dataclass(slots=True)
+class Call:
+    id: str
+    kind: Literal["tool", "custom", "legacy_question", "unseen"]
+    """An unseen call is one that the session waits for without having shown it, such as a child agent's."""
+    name: str = ""
+    input: Any = None
+    questions: list[events.Question] = field(default_factory=list)
+    may_ask: bool = False
+    asked: bool = False
+    """The session has waited for it."""
+    allowed: bool | None = None
+    result: str | None = None
+    failed: bool = False
+
+    @property
+    def answered(self) -> bool:
+        return self.allowed is not None or self.result is not None
+
+
+Item = Said | Aside | Artifact | Call
+
+
+@dataclass(slots=True)
+class Turn:
+    items: list[Item] = field(default_factory=list)
+    calls: dict[str, Call] = field(default_factory=dict)
+    said: int = 0
+    """How many whole messages there are, and so the ordinal of the draft."""
+    end: str | None = None
+    """Why the turn is over: an idle event's stop reason, or `terminated`."""
+    failure: events.Failure | None = None
+    retrying: bool = False
+    _awaited: list[str] = field(default_factory=list)
+    _draft_of: str = ""
+    _draft: dict[int, list[str]] = field(default_factory=dict)
+    _thought: list[str] = field(default_factory=list)
+
+    @property
+    def draft(self) -> str:
+        return "\n\n".join("".join(self._draft[index]) for index in sorted(self._draft))
+
+    @property
+    def has_answer(self) -> bool:
+        shown = (isinstance(i, Artifact) or (isinstance(i, Said) and i.text.strip()) for i in self.items)
+        return any(shown) or bool(self._draft)
+
+    @property
+    def pending(self) -> list[Call]:
+        """The calls that the session is waiting for."""
+        calls = [] if self.end else [self.calls[call_id] for call_id in self._awaited]
+        return [call for call in calls if not call.answered]
+
+    def apply(self, event: events.Event | Fragment) -> None:
+        if self.end:
+            return
+        if isinstance(event, Fragment):
+            self._extend(event)
+            return
+        if self._thought and isinstance(event, events.Thinking | events.AgentMessage | events.ToolUse):
+            self.items.append(Aside(event.id, "thought", "".join(self._thought)))
+            self._thought = []
+        match event:
+            case events.AgentMessage():
+                self.items.append(Said(self.said, event.text))
+                self.said += 1
+                self._draft, self.failure, self.retrying = {}, None, False
+            case events.SystemMessage():
+                self.items.append(Aside(event.id, "system", event.text))
+            case events.ArtifactDelivered():
+                if not any(
+                    isinstance(item, Artifact) and item.file_id == event.file_id for item in self.items
+                ):
+                    self.items.append(Artifact(event.file_id, event.original_filename, event.size))
+            case events.ToolUse() | events.ToolConfirmation() | events.ToolResult():
+                self.learn(event)
+            case events.LegacyQuestion():
+                questions = _questions({"questions": event.questions})
+                self._add(Call(event.id, "legacy_question", QUESTION_TOOL, questions=questions, may_ask=True))
+                self._await([*self._awaited, event.id])
+            case events.SessionError(error=error):
+                self.retrying = error.retry_status.type == "retrying"
+                error.request_id = error.request_id or event.request_id
+                self.failure = None if self.retrying else error
+            case events.StatusIdle(stop_reason=reason) if reason.type == "requires_action":
+                guessed = [call.id for call in self.calls.values() if call.may_ask and not call.answered]
+                self._await(reason.event_ids or guessed)
+            case events.StatusIdle(stop_reason=reason):
+                self.end = reason.type or "end_turn"
+            case events.StatusTerminated():
+                self.end = "terminated"
+
+    def learn(self, event: events.Event) -> None:
+        """Take in what an event says about a call. It may come from a child agent's thread."""
+        match event:
+            case events.CustomToolUse():
+                questions = _questions(event.input) if event.name == QUESTION_TOOL else []
+                self._add(Call(event.id, "custom", event.name, event.input, questions, may_ask=True))
+            case events.ToolUse():
+                name = "/".join(filter(None, [event.mcp_server_name, event.name]))
+                self._add(
+                    Call(event.id, "tool", name, event.input, may_ask=event.evaluated_permission == "ask")
+                )
+            case events.ToolConfirmation() if call := self.calls.get(event.tool_use_id):
+                call.allowed = event.result == "allow"
+            case events.ToolResult() if call := self.calls.get(event.call_id):
+                call.result, call.failed = event.text, event.is_error
+
+    def _add(self, call: Call) -> None:
+        self.retrying = False
+        if known := self.calls.get(call.id):
+            known.kind, known.name, known.input, known.questions = (
+                call.kind,
+                call.name,
+                call.input,
+                call.questions,
+            )
+        else:
+            self.calls[call.id] = call
+            self.items.append(call)
+
+    def _await(self, call_ids: list[str]) -> None:
+        self._awaited = list(dict.fromkeys(call_ids))
+        for call_id in self._awaited:
+            if call_id not in self.calls:
+                self._add(Call(call_id, "unseen"))
+            self.calls[call_id].asked = True
+
+    def _extend(self, fragment: Fragment) -> None:
+        self.retrying = False
+        if fragment.thinking:
+            self._thought.append(fragment.text)
+            return
+        # A message that was abandoned for a retry gives its place to the next, as it does in history.
+        if fragment.message != self._draft_of:
+            self._draft_of, self._draft = fragment.message, {}
+        self._draft.setdefault(fragment.index, []).append(fragment.text)
+
+
+def _questions(tool_input: object) -> list[events.Question]:
+    """Empty if they cannot be read, which makes the call one more custom tool that we do not have."""
+    try:
+        return events.Questions.model_validate(tool_input).questions
+    except ValidationError:
+        return []

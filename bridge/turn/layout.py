@@ -1,0 +1,123 @@
+"""What a chat should show of a turn, as ordered parts."""
+
+from collections.abc import Iterator
+
+from bridge.chat.parts import File, Markdown, Panel, Part, Span, clip, one_line
+from bridge.chat.words import Words
+from bridge.turn.cards import card, tool_and_gist, tool_name
+from bridge.turn.choice import handle
+from bridge.turn.fold import Artifact, Aside, Call, Item, Said
+from bridge.turn.preview import preview
+from bridge.turn.questions import questions
+from bridge.turn.record import Outcome, outcome_of
+from bridge.turn.scene import Scene
+from bridge.turn.status import status
+
+TEXT_KEY = "text:"
+_DETAIL_LENGTH = 1200
+
+
+def layout(scene: Scene) -> list[Part]:
+    turn, record, words = scene.turn, scene.record, scene.words
+    parts = [Part(f"note:{number}", note) for number, note in enumerate(record.notes)]
+    if record.delayed:
+        parts.append(Part("delay", words.panel("turn.delayed")))
+    for item in turn.items:
+        parts += _item(scene, item)
+    if draft := turn.draft:
+        live = not (scene.over or scene.paused)
+        parts.append(Part(f"{TEXT_KEY}{turn.said}", Markdown(draft, whole=False), live))
+    parts += status(scene)
+    if scene.caught_up:
+        parts += [Part("ending", _ending(scene)), Part("queue", _queue(scene)), *_reminders(scene)]
+    return parts
+
+
+def with_request_id(words: Words, panel: Panel, request_id: str) -> Panel:
+    if not request_id:
+        return panel
+    return Panel(
+        (*panel.spans, Span(" "), *words.spans("turn.request_id", id=Span(request_id[:100], "code")))
+    )
+
+
+def _item(scene: Scene, item: Item) -> Iterator[Part]:
+    full = scene.record.details == "full"
+    match item:
+        case Said():
+            yield Part(f"{TEXT_KEY}{item.ordinal}", Markdown(item.text))
+        case Aside() if item.text.strip() and (full or item.kind == "system"):
+            title = scene.words.text("turn.system" if item.kind == "system" else "turn.thought")
+            quoted = "".join(f"> {line}\n" for line in [f"**{title}**", "", *item.text.split("\n")])
+            yield Part(f"aside:{handle(item.id)}", Markdown(quoted))
+        case Artifact():
+            yield Part(f"file:{handle(item.file_id)}", _artifact(scene, item))
+        case Call(questions=[_, *_]):
+            yield from questions(scene, item) if item.asked else ()
+        case Call():
+            if item.asked and item.kind in ("tool", "unseen") and item.id not in scene.unsought:
+                yield from card(scene, item)
+            if full and (item.result is not None or (scene.record.outcome and not item.asked)):
+                yield Part(f"tool:{handle(item.id)}", _tool_details(item))
+
+
+def _artifact(scene: Scene, artifact: Artifact) -> File | Panel:
+    name = one_line(artifact.name.replace("\\", "/").rpartition("/")[2], 200) or "file"
+    if artifact.size > scene.upload_bytes:
+        return scene.words.panel(
+            "file.too_large_out", name=Span(name, "code"), mb=scene.upload_bytes // 2**20
+        )
+    return File(name, scene.words.panel("file.not_delivered", name=Span(name, "code")), artifact.file_id)
+
+
+def _tool_details(call: Call) -> Panel:
+    given = "\n".join(block.text for block in preview(call.input))
+    blocks = [
+        Span(clip(text, _DETAIL_LENGTH), "block") for text in (given, call.result or "") if text.strip()
+    ]
+    return Panel((Span("✗ " if call.failed else "▸ "), tool_name(call), *blocks), quiet=True)
+
+
+def _ending(scene: Scene) -> Panel | None:
+    if not scene.over:
+        return None
+    turn, record, words = scene.turn, scene.record, scene.words
+    match record.outcome or outcome_of(turn, record):
+        case Outcome.ANSWERED if record.ping:
+            return words.panel("turn.finished", who=scene.requester)
+        case Outcome.EMPTY:
+            return words.panel("turn.empty")
+        case Outcome.STOPPED:
+            return (
+                words.panel("turn.stopped", who=record.stop.by)
+                if record.stop
+                else words.panel("turn.cancelled")
+            )
+        case Outcome.EXPIRED:
+            return words.panel("turn.expired", who=scene.requester)
+        case Outcome.FAILED | Outcome.TERMINATED as outcome:
+            panel = words.panel("turn.failed" if outcome == Outcome.FAILED else "turn.terminated")
+            if turn.failure and turn.failure.type:
+                cause = words.spans("turn.cause", cause=Span(one_line(turn.failure.type, 100), "code"))
+                panel = Panel((*panel.spans, Span(" "), *cause))
+            return with_request_id(words, panel, turn.failure.request_id if turn.failure else "")
+        case Outcome.CUT_SHORT:
+            return words.panel("turn.cut_short", cause=Span(one_line(turn.end or "", 100), "code"))
+    return None
+
+
+def _queue(scene: Scene) -> Panel | None:
+    if not scene.queued or scene.over:
+        return None
+    key = "queue.behind_card" if scene.paused else "queue.behind_turn"
+    return Panel(scene.words.spans(key, count=scene.queued, who=scene.record.requester.name), quiet=True)
+
+
+def _reminders(scene: Scene) -> Iterator[Part]:
+    """A reminder lasts as long as the pause that it is about."""
+    pause, waiting = scene.record.pause, scene.record.undecided(scene.turn)
+    for number in range(1, scene.record.reminders + 1):
+        panel = None
+        if waiting and pause and pause.reminded and number == scene.record.reminders:
+            panel = scene.words.panel("card.reminder", who=scene.requester, tool=tool_and_gist(waiting[0]))
+        yield Part(f"reminder:{number}", panel)

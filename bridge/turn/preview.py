@@ -1,0 +1,76 @@
+"""A tool's input as a person should read it before approving: all of it, with nothing hidden."""
+
+import difflib
+import json
+import unicodedata
+
+from bridge.chat.parts import Span, one_line
+
+_CODE_FIELDS = {"command": "bash", "script": "", "code": "", "content": "", "sql": "sql", "patch": "diff"}
+_TELLING_FIELDS = ("command", "file_path", "path", "url", "pattern", "query")
+_HIDDEN_CATEGORIES = {"Cc", "Cf", "Cn", "Co", "Cs", "Zl", "Zp", "Zs"}
+# Marks and letters that Unicode files as visible although they draw nothing.
+_BLANKS = {
+    *map(chr, [0x34F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x2800, 0x3164, 0xFFA0]),
+    *map(chr, [*range(0x180B, 0x1810), *range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]),
+}
+
+
+def visible(text: str) -> str:
+    """Spell out the characters that are invisible or change the direction of writing."""
+    return text.translate({ord(c): f"‹U+{ord(c):04X}›" for c in set(text) - set(" \n\t") if _hidden(c)})
+
+
+def _hidden(character: str) -> bool:
+    return character in _BLANKS or unicodedata.category(character) in _HIDDEN_CATEGORIES
+
+
+def preview(tool_input: object) -> list[Span]:
+    """Code blocks: the plain fields first, then commands as code and edits as diffs."""
+    if not isinstance(tool_input, dict):
+        return [_block(_value(tool_input))] if tool_input is not None else []
+    fields = dict(tool_input)
+    edits = fields.get("edits")
+    blocks = []
+    if _is_edit(fields):
+        blocks.append(_diff(fields.pop("old_string"), fields.pop("new_string")))
+    if isinstance(edits, list) and edits and all(_is_edit(edit) for edit in edits):
+        blocks += [block for edit in fields.pop("edits") for block in preview(edit)]
+    code = [name for name in _CODE_FIELDS if isinstance(fields.get(name), str) and fields[name].strip()]
+    # A block has no label, so of two code fields the second stays a field, where it is named.
+    if code and not blocks:
+        blocks.append(_block(fields.pop(code[0]), _CODE_FIELDS[code[0]]))
+    lines = "\n".join(f"{name}: {_value(value)}".replace("\n", "\n    ") for name, value in fields.items())
+    return [_block(lines), *blocks] if lines else blocks
+
+
+def gist(tool_input: object, length: int = 60) -> str:
+    """A few words that tell one call from the next."""
+    fields = tool_input if isinstance(tool_input, dict) else {}
+    telling = next((fields[name] for name in _TELLING_FIELDS if isinstance(fields.get(name), str)), "")
+    return one_line(visible(telling[: length * 4]), length)
+
+
+def _is_edit(fields: object) -> bool:
+    return isinstance(fields, dict) and all(
+        isinstance(fields.get(k), str) for k in ("old_string", "new_string")
+    )
+
+
+def _diff(old: str, new: str) -> Span:
+    before, after = old.split("\n"), new.split("\n")
+    lines = []
+    for change, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        if change == "equal":
+            lines += [f" {line}" for line in before[i:j]]
+        else:
+            lines += [f"-{line}" for line in before[i:j]] + [f"+{line}" for line in after[k:m]]
+    return _block("\n".join(lines), "diff")
+
+
+def _value(value: object) -> str:
+    return value if isinstance(value, str) and value.strip() else json.dumps(value, ensure_ascii=False)
+
+
+def _block(text: str, language: str = "") -> Span:
+    return Span(visible(text), "block", language)

@@ -1,0 +1,69 @@
+"""The agent's questions as buttons. They are asked one at a time, so that a typed answer has one meaning."""
+
+from bridge.chat.parts import Panel, Part, Span, clip, one_line
+from bridge.forward.events import Question
+from bridge.turn.cards import closed
+from bridge.turn.choice import Verb, handle
+from bridge.turn.fold import Call
+from bridge.turn.record import Answer, TurnRecord
+from bridge.turn.scene import Scene
+
+_MOST_OPTIONS = 20
+_QUESTION_LENGTH = 1000
+_OPTIONS_LENGTH = 2200
+
+
+def question_key(call: Call, number: int) -> str:
+    return f"question:{handle(call.id)}:{number}"
+
+
+def current_question(record: TurnRecord, call: Call) -> int:
+    """The number of the first question that has no complete answer."""
+    return sum(bool(answer.by) for answer in record.answers.get(call.id, []))
+
+
+def labels(question: Question, answer: Answer) -> list[str]:
+    picked = [question.options[index].label for index in sorted(answer.picked)]
+    return [*picked, answer.typed] if answer.typed else picked
+
+
+def questions(scene: Scene, call: Call) -> list[Part]:
+    parts, answers = [], scene.record.answers.get(call.id, [])
+    for number, question in enumerate(call.questions[: current_question(scene.record, call) + 1]):
+        answer = answers[number] if number < len(answers) else Answer()
+        title = Span(one_line(question.question, 200), "strong")
+        if answer.by:
+            chosen = one_line(", ".join(labels(question, answer)), 300)
+            key = "question.answered" if chosen and not answer.typed else "question.answered_in_words"
+            panel = scene.words.panel(key, question=title, answer=chosen, who=answer.by)
+        elif call in scene.record.undecided(scene.turn):
+            panel = _open_question(scene, call, number, answer)
+        elif call.answered and call.id not in scene.record.decisions:
+            panel = scene.words.panel("question.answered_elsewhere", question=title)
+        else:
+            panel = Panel(closed(scene, title))
+        parts.append(Part(question_key(call, number), panel))
+    return parts
+
+
+def _open_question(scene: Scene, call: Call, number: int, answer: Answer) -> Panel:
+    words, question = scene.words, call.questions[number]
+    options = question.options[:_MOST_OPTIONS]
+    heading = "question.asks_one_of" if len(call.questions) > 1 else "question.asks"
+    spans = [
+        *words.spans(heading, who=scene.requester, number=number + 1, total=len(call.questions)),
+        Span("\n"),
+        Span(clip(question.question, _QUESTION_LENGTH), "strong"),
+    ]
+    rows = []
+    for index, option in enumerate(options):
+        line = ": ".join(filter(None, [option.label, option.description]))
+        spans.append(Span(f"\n• {one_line(line, _OPTIONS_LENGTH // len(options))}"))
+        picked, label = index in answer.picked, one_line(option.label, 60) or str(index + 1)
+        if question.multi_select:
+            label = f"{'☑' if picked else '☐'} {label}"
+        rows.append((scene.button(label, Verb.UNPICK if picked else Verb.PICK, call, number, index),))
+    if answer.picked:
+        rows.append((scene.button(words.text("button.done"), Verb.DONE, call, number, tone="good"),))
+    hint = "question.hint_several" if question.multi_select else "question.hint"
+    return Panel((*spans, Span("\n"), *words.spans(hint if options else "question.hint_typed")), tuple(rows))

@@ -1,0 +1,44 @@
+"""The one quiet line that shows work in progress, and the summary that it folds into."""
+
+from bridge.chat.parts import Panel, Part, Span
+from bridge.turn.cards import tool_name
+from bridge.turn.choice import Verb
+from bridge.turn.record import Outcome
+from bridge.turn.scene import Scene
+
+STATUS_KEY = "status"
+SILENCE_SECONDS = 5
+_CLOCK_STEP_SECONDS = 5
+
+
+def status(scene: Scene) -> list[Part]:
+    record, words = scene.record, scene.words
+    # A call that may yet become a card is not work in progress.
+    calls = [call for call in scene.turn.calls.values() if not call.questions]
+    started = [call for call in calls if not call.may_ask or call.allowed or call.result is not None]
+    if STATUS_KEY not in scene.shown:
+        wanted = record.details != "off" and (started or scene.silent_seconds >= SILENCE_SECONDS)
+        if not wanted or scene.over or scene.paused:
+            return []
+    if not scene.caught_up or (scene.over and not record.outcome):
+        return []
+
+    facts = [words.text("status.tools", count=len(calls))] if calls else []
+    running = [call for call in started if call.result is None]
+    if record.outcome:
+        state = words.spans("status.done" if record.outcome == Outcome.ANSWERED else "status.ended")
+        facts.append(words.duration(record.ended_at - record.began_at))
+    elif scene.paused:
+        state = words.spans("status.waiting")
+    else:
+        if running:
+            state = words.spans("status.running", tool=tool_name(running[-1]))
+        else:
+            state = words.spans("status.retrying" if scene.turn.retrying else "status.thinking")
+        elapsed = scene.now - record.began_at
+        if elapsed >= _CLOCK_STEP_SECONDS:
+            facts.append(words.duration(elapsed - elapsed % _CLOCK_STEP_SECONDS))
+
+    spans = (*state, *(Span(f" · {fact}") for fact in facts))
+    buttons = () if record.outcome else ((scene.button(words.text("button.stop"), Verb.STOP),),)
+    return [Part(STATUS_KEY, Panel(spans, buttons, quiet=True), live=not (record.outcome or scene.paused))]

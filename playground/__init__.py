@@ -1,0 +1,1 @@
+"""Stand-ins for Slack, Telegram and Forward, and the demo page."""
