@@ -1,0 +1,114 @@
+"""Things that go wrong, on request."""
+
+import asyncio
+import math
+import random
+from dataclasses import dataclass, field
+from typing import Literal
+
+Route = Literal[
+    "*",
+    "templates",
+    "template",
+    "identities",
+    "identity",
+    "create_identity",
+    "create_session",
+    "session",
+    "archive",
+    "cancel",
+    "mount",
+    "send",
+    "history",
+    "stream",
+    "threads",
+    "thread_events",
+    "upload",
+    "download",
+    "storage",
+]
+
+
+@dataclass(slots=True, eq=False)
+class Fault:
+    kind: Literal["fail", "lose", "hold", "cut"]
+    route: Route
+    times: float
+    chance: float
+    status: int = 0
+    code: str = ""
+    retry_after: float | str = ""
+    frames: int = 0
+    after_effect: bool = False
+    hits: int = 0
+    reached: asyncio.Event = field(default_factory=asyncio.Event)
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def release(self) -> None:
+        """End the fault, and let any call that it holds go on."""
+        self.times = 0
+        self.released.set()
+
+
+class Faults:
+    """Each fault strikes `times` calls. That is one by default, or no limit if a `chance` is given."""
+
+    def __init__(self) -> None:
+        self.random = random.Random(0)
+        self.outage = False
+        """Every call has its connection dropped."""
+        self.revoked = False
+        self.stalled = False
+        """A stream that misses a frame because of this carries only heartbeats for the rest of its life."""
+        self._faults: list[Fault] = []
+
+    def fail(
+        self,
+        route: Route,
+        status: int = 503,
+        code: str = "",
+        *,
+        retry_after: float | str = "",
+        times: float | None = None,
+        chance: float = 1,
+    ) -> Fault:
+        return self._add(Fault("fail", route, _times(times, chance), chance, status, code, retry_after))
+
+    def lose_reply(
+        self, route: Route, status: int = 0, *, times: float | None = None, chance: float = 1
+    ) -> Fault:
+        """Do the call, then drop the connection, or answer with `status` as a gateway would."""
+        return self._add(Fault("lose", route, _times(times, chance), chance, status))
+
+    def hold(
+        self, route: Route, *, after_effect: bool = False, times: float | None = None, chance: float = 1
+    ) -> Fault:
+        return self._add(Fault("hold", route, _times(times, chance), chance, after_effect=after_effect))
+
+    def cut_streams(self, frames: int, *, times: float | None = None, chance: float = 1) -> Fault:
+        """Break new streams after so many frames."""
+        return self._add(Fault("cut", "stream", _times(times, chance), chance, frames=frames))
+
+    def clear(self) -> None:
+        self.outage = self.revoked = self.stalled = False
+        while self._faults:
+            self._faults.pop().release()
+
+    def strike(self, kind: str, route: Route) -> Fault | None:
+        for fault in self._faults:
+            armed = fault.kind == kind and fault.route in ("*", route) and fault.hits < fault.times
+            if armed and self.random.random() < fault.chance:
+                fault.hits += 1
+                fault.reached.set()
+                return fault
+        return None
+
+    def _add(self, fault: Fault) -> Fault:
+        self._faults.append(fault)
+        return fault
+
+
+def _times(times: float | None, chance: float) -> float:
+    if times is not None:
+        return times
+    return 1 if chance == 1 else math.inf

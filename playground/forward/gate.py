@@ -1,0 +1,109 @@
+"""What every call passes through: the record, faults, the token and idempotency."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from playground.forward.faults import Faults, Route
+from playground.forward.quirks import Quirks
+from playground.forward.wire import Json, Refusal, require
+
+MAX_BODY_BYTES = 4 * 2**20
+
+
+@dataclass(slots=True)
+class Call:
+    route: Route
+    method: str
+    path: str
+    query: list[tuple[str, str]]
+    headers: Mapping[str, str]
+    body: bytes = b""
+    status: int = 0
+    """Zero while the call runs, and if it got no reply."""
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def json(self) -> Json:
+        data: Any = None
+        with suppress(ValueError):
+            data = json.loads(self.body or b"{}")
+        require(isinstance(data, dict), "The body must be a JSON object")
+        return dict(data)
+
+
+Endpoint = Callable[[web.Request, Call], Awaitable[web.StreamResponse]]
+
+
+class Gate:
+    def __init__(self, token: str, quirks: Quirks, faults: Faults) -> None:
+        self.token, self._quirks, self._faults = token, quirks, faults
+        self.calls: list[Call] = []
+        self._replies: dict[str, tuple[tuple[str, bytes], web.Response]] = {}
+
+    def guard(self, route: Route, endpoint: Endpoint) -> Handler:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            call = Call(route, request.method, request.path, list(request.query.items()), request.headers)
+            self.calls.append(call)
+            try:
+                response = await self._serve(request, call, endpoint)
+            except Refusal as refusal:
+                response = refusal.response()
+            except ConnectionError:
+                response = None
+            if response is None:
+                if request.transport:
+                    request.transport.close()
+                return web.Response(status=503)
+            call.status = response.status
+            return response
+
+        return handle
+
+    async def _serve(self, request: web.Request, call: Call, endpoint: Endpoint) -> web.StreamResponse | None:
+        faults = self._faults
+        if faults.outage:
+            return None
+        if call.method == "POST" and call.route != "upload":
+            try:
+                call.body = await request.clone(client_max_size=MAX_BODY_BYTES).read()
+            except web.HTTPRequestEntityTooLarge:
+                raise Refusal(413) from None
+        signed_in = call.headers.get("Authorization") == f"Bearer {self.token}" and not faults.revoked
+        if not signed_in and call.route != "storage":
+            raise Refusal(401, "authentication_required")
+        if fault := faults.strike("fail", call.route):
+            raise Refusal(fault.status, fault.code, retry_after=fault.retry_after)
+        hold = faults.strike("hold", call.route)
+        if hold and not hold.after_effect:
+            await hold.released.wait()
+        response = await self._once(request, call, endpoint)
+        if hold:
+            await hold.released.wait()
+        if not response.prepared and (fault := faults.strike("lose", call.route)):
+            return Refusal(fault.status).response() if fault.status else None
+        return response
+
+    async def _once(self, request: web.Request, call: Call, endpoint: Endpoint) -> web.StreamResponse:
+        key = call.headers.get("Idempotency-Key")
+        if not key or call.method != "POST" or call.route == "mount" or self._quirks.forget_idempotency_keys:
+            return await endpoint(request, call)
+        if key not in self._replies:
+            try:
+                response = await endpoint(request, call)
+            except Refusal as refusal:
+                if not self._quirks.store_refusals:
+                    raise
+                response = refusal.response()
+            assert isinstance(response, web.Response)
+            self._replies[key] = (call.path, call.body), response
+        asked, first = self._replies[key]
+        if asked != (call.path, call.body):
+            raise Refusal(409, message="This idempotency key was used for another request")
+        return web.Response(status=first.status, body=first.body, headers=first.headers)

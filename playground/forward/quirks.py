@@ -1,0 +1,36 @@
+"""Behaviours that Qoder's documentation leaves open. A client has to be right with any of them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Scheme = Literal["frames", "events", "both", "none"]
+
+
+@dataclass(slots=True)
+class Quirks:
+    deltas: Scheme = "frames"
+    """`frames` is the current scheme. `events`, the older one, also needs the session's flag."""
+    refuse_source_type: bool = False
+    refuse_incremental_flag: bool = False
+    refuse_event_deltas: bool = False
+    cancel_keeps_pending: bool = False
+    """Cancelling or interrupting does nothing to a turn that waits for an answer."""
+    message_abandons_pending: bool = False
+    """A message to a waiting session starts a new turn instead of drawing a 409."""
+    idle_after_partial_answer: bool = False
+    stale_answer_status: int = 400
+    """The reply to an answer that nothing waits for. With 200 it is recorded, and has no effect."""
+    forget_idempotency_keys: bool = False
+    store_refusals: bool = False
+    expired_cursors: bool = False
+    """Streams refuse every `Last-Event-ID`, and history every `after_id` that is not from its own paging."""
+    repeat_boundary: bool = False
+    running_before_message: bool = False
+    close_stream_on_idle: bool = False
+    busy_code: str = "turn_already_running"
+    download_redirects: bool = False
+    credits_field: Literal["total_credits", "credits", ""] = "total_credits"
+    """Empty where billing is off."""
+    credits_per_turn: float = 1.5
+    heartbeat_seconds: float = 15
+    max_file_bytes: int = 100 * 2**20

@@ -1,0 +1,125 @@
+"""What the events of a client, or of Qoder's console, do to a session."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from playground.forward.account import Account
+from playground.forward.files import Files
+from playground.forward.quirks import Quirks
+from playground.forward.session import Session, Watcher
+from playground.forward.turn import Turn, call_of
+from playground.forward.wire import Json, Refusal, blocks, timestamp
+
+Script = Callable[[Turn], Awaitable[object]]
+
+log = logging.getLogger(__name__)
+
+
+async def short_answer(turn: Turn) -> None:
+    await turn.say("Hello from the agent.")
+
+
+class Runtime:
+    def __init__(self) -> None:
+        self.quirks = Quirks()
+        self.account = Account()
+        self.files = Files(self.quirks)
+        self.script: Script = short_answer
+        self.sessions: dict[str, Session] = {}
+        self.turns: list[Turn] = []
+        self.watchers: list[Watcher] = []
+        """Each is called with every event and delta frame of every session."""
+        self.script_errors: list[Exception] = []
+
+    def open_session(self, body: Json) -> Session:
+        template = self.account.template(body["template_id"])
+        self.account.require_enabled(body["identity_id"])
+        if template["status"] != "active":
+            raise Refusal(409, message="The template is archived")
+        session = Session(body, template, self.quirks, self.watchers)
+        self.sessions[session.id] = session
+        return session
+
+    def accept(self, session: Session, event: Json) -> Json:
+        _require_unarchived(session)
+        if session.status == "terminated":
+            raise Refusal(409, message="The session has terminated")
+        fields = {name: value for name, value in event.items() if name != "type"}
+        if event["type"] in ("user.message", "user.define_outcome"):
+            return self._begin(session, event["type"], fields, self.script).event
+        if event["type"] == "user.interrupt":
+            accepted = session.emit(event["type"], **fields)
+            self.cancel(session)
+            return accepted
+        turn = session.turn
+        awaited = turn is not None and turn.pending.get(call_of(event)) == event["type"]
+        if not awaited and self.quirks.stale_answer_status != 200:
+            raise Refusal(self.quirks.stale_answer_status, message="Nothing waits for this answer")
+        accepted = session.emit(event["type"], **fields)
+        if turn and awaited:
+            turn.answer(accepted)
+        return accepted
+
+    def run_turn(self, session: Session, text: str, script: Script | None = None) -> Turn:
+        return self._begin(session, "user.message", {"content": blocks(text)}, script or self.script)
+
+    def confirm(self, session: Session, call_id: str = "", *, allow: bool = True) -> None:
+        """Answer one waiting call, or all of them."""
+        assert session.turn, "No turn is waiting"
+        for call in [call_id] if call_id else list(session.turn.pending):
+            result = "allow" if allow else "deny"
+            self.accept(session, {"type": "user.tool_confirmation", "tool_use_id": call, "result": result})
+
+    def cancel(self, session: Session) -> bool:
+        """Whether there was anything to cancel."""
+        _require_unarchived(session)
+        turn = session.turn
+        if turn is None or (turn.pending and self.quirks.cancel_keeps_pending):
+            return False
+        turn.end("cancelled")
+        return True
+
+    def archive(self, session: Session) -> None:
+        _require_unarchived(session)
+        if session.turn:
+            session.turn.end("cancelled")
+        session.archived_at = timestamp()
+
+    def delete(self, session: Session) -> None:
+        session.deleted = True
+        session.terminate("session.deleted")
+
+    def disable_identity(self, identity_id: str) -> None:
+        self.account.identity(identity_id)["enabled"] = False
+
+    def _begin(self, session: Session, kind: str, fields: Json, script: Script) -> Turn:
+        self.account.require_enabled(session.identity_id)
+        if session.turn and session.turn.pending and self.quirks.message_abandons_pending:
+            session.turn.end("abandoned", idle=False)
+        if session.turn:
+            raise Refusal(409, self.quirks.busy_code, "Session is currently processing a turn")
+        session.status = "running"
+        if self.quirks.running_before_message:
+            session.emit("session.status_running")
+        turn = Turn(session, session.emit(kind, **fields), self.files)
+        if not self.quirks.running_before_message:
+            session.emit("session.status_running")
+        session.turns.append(turn)
+        self.turns.append(turn)
+        turn.task = asyncio.create_task(self._play(turn, script))
+        return turn
+
+    async def _play(self, turn: Turn, script: Script) -> None:
+        try:
+            await script(turn)
+        except Exception as error:
+            log.exception("The agent's script failed")
+            self.script_errors.append(error)
+            turn.error()
+        turn.end()
+
+
+def _require_unarchived(session: Session) -> None:
+    if session.archived_at:
+        raise Refusal(409, "session_archived")

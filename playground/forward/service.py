@@ -1,0 +1,82 @@
+"""The stand-in as a whole, on an aiohttp application."""
+
+import asyncio
+
+from aiohttp import web
+
+from playground.forward.faults import Faults, Route
+from playground.forward.files import STORAGE_PATH
+from playground.forward.gate import Call, Endpoint, Gate
+from playground.forward.routes import SessionRoutes
+from playground.forward.runtime import Runtime
+from playground.forward.stream import Stream
+
+BASE_PATH = "/api/v1/forward"
+
+
+class Forward(Runtime):
+    def __init__(self, app: web.Application) -> None:
+        super().__init__()
+        self.faults = Faults()
+        self.template_id = self.account.add_template("Assistant", description="A scripted agent")
+        self._gate = Gate("pt-stand-in-token", self.quirks, self.faults)
+        self.calls = self._gate.calls
+        account, sessions = self.account, SessionRoutes(self, self.faults)
+        routes: list[tuple[Route, str, str, Endpoint]] = [
+            ("templates", "GET", "/templates", account.list_templates),
+            ("template", "GET", "/templates/{id}", account.get_template),
+            ("identities", "GET", "/identities", account.list_identities),
+            ("identity", "GET", "/identities/{id}", account.get_identity),
+            ("create_identity", "POST", "/identities", account.create_identity),
+            ("create_session", "POST", "/sessions", sessions.create),
+            ("session", "GET", "/sessions/{id}", sessions.get),
+            ("archive", "POST", "/sessions/{id}/archive", sessions.archive),
+            ("cancel", "POST", "/sessions/{id}/cancel", sessions.cancel),
+            ("mount", "POST", "/sessions/{id}/resources", sessions.mount),
+            ("send", "POST", "/sessions/{id}/events", sessions.send),
+            ("history", "GET", "/sessions/{id}/events", sessions.history),
+            ("stream", "GET", "/sessions/{id}/events/stream", sessions.stream),
+            ("threads", "GET", "/sessions/{id}/threads", sessions.threads),
+            ("thread_events", "GET", "/sessions/{id}/threads/{thread}/events", sessions.thread_events),
+            ("upload", "POST", "/files", self.files.upload),
+            ("download", "GET", "/files/{id}/content", self.files.download),
+        ]
+        for route, method, path, endpoint in routes:
+            app.router.add_route(method, BASE_PATH + path, self._gate.guard(route, endpoint))
+        app.router.add_get(STORAGE_PATH + "/{id}", self._gate.guard("storage", self.files.storage))
+        app.on_shutdown.append(lambda _: self.close())
+
+    @property
+    def token(self) -> str:
+        return self._gate.token
+
+    @token.setter
+    def token(self, token: str) -> None:
+        self._gate.token = token
+
+    @property
+    def open_streams(self) -> int:
+        return sum(stream.open for stream in self._streams())
+
+    def calls_to(self, route: Route) -> list[Call]:
+        return [call for call in self.calls if call.route == route]
+
+    def drop_streams(self) -> None:
+        for stream in self._streams():
+            stream.cut()
+
+    def go_down(self) -> None:
+        """A whole outage, until `faults.clear()`. Agents carry on meanwhile."""
+        self.faults.outage = True
+        self.drop_streams()
+
+    async def close(self) -> None:
+        self.faults.clear()
+        self.drop_streams()
+        tasks = [turn.task for turn in self.turns if turn.task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _streams(self) -> list[Stream]:
+        return [stream for session in self.sessions.values() for stream in session.streams]

@@ -1,0 +1,146 @@
+"""A session's log of events, and who is listening to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from playground.forward.quirks import Quirks
+from playground.forward.stream import Stream, is_hidden
+from playground.forward.wire import Json, Refusal, frame, new_id, timestamp
+
+if TYPE_CHECKING:
+    from playground.forward.turn import Turn
+
+Watcher = Callable[["Session", Json], None]
+
+
+@dataclass(slots=True)
+class _Unfinished:
+    """The frames of a message in progress, kept for readers who come late."""
+
+    kind: str
+    start: bytes
+    deltas: list[bytes] = field(default_factory=list)
+
+
+class Session:
+    def __init__(self, body: Json, template: Json, quirks: Quirks, watchers: list[Watcher]) -> None:
+        self.id, self.template, self.quirks, self._watchers = new_id("sess"), template, quirks, watchers
+        self.identity_id: str = body["identity_id"]
+        self.template_id: str = template["id"]
+        self.title: str = body.get("title", "")
+        self.metadata: Json = body.get("metadata", {})
+        self.source_type: str = body.get("source_type", "api")
+        self.incremental: bool = body.get("incremental_streaming_enabled", False)
+        self.status = "idle"
+        self.created_at = timestamp()
+        self.archived_at: str | None = None
+        self.deleted = False
+        self.credits = self.active_seconds = 0.0
+        self.events: list[Json] = []
+        self.threads: dict[str, list[Json]] = {}
+        self.mounts: dict[str, str] = {}
+        """File ids by path."""
+        self.turns: list[Turn] = []
+        self.streams: set[Stream] = set()
+        self._positions: dict[str, int] = {}
+        self._unfinished: dict[str, _Unfinished] = {}
+
+    @property
+    def turn(self) -> "Turn | None":
+        """The one that is running or waiting."""
+        return self.turns[-1] if self.turns and not self.turns[-1].ended.is_set() else None
+
+    def of_type(self, kind: str) -> list[Json]:
+        return [event for event in self.events if event["type"] == kind]
+
+    def as_json(self) -> Json:
+        usage = {self.quirks.credits_field: self.credits}
+        template = {name: self.template[name] for name in ("id", "type", "name", "model", "version")}
+        return {
+            "id": self.id,
+            "type": "session",
+            "identity_id": self.identity_id,
+            "template": template,
+            "source_type": self.source_type,
+            "status": self.status,
+            "title": self.title,
+            "incremental_streaming_enabled": self.incremental,
+            "metadata": self.metadata,
+            "stats": {"active_seconds": round(self.active_seconds)},
+            "archived_at": self.archived_at,
+            "created_at": self.created_at,
+            "updated_at": self.events[-1]["processed_at"] if self.events else self.created_at,
+        } | ({"usage": usage} if self.quirks.credits_field else {})
+
+    def emit(self, kind: str, /, *, thread: str = "", streamed: bool = True, **fields: Any) -> Json:
+        """Record an event. One in a child's `thread` is to be found only there."""
+        event = {"id": new_id("evt"), "type": kind, "session_id": self.id, "processed_at": timestamp()}
+        event |= fields
+        if thread:
+            self.threads.setdefault(thread, []).append(event | {"session_thread_id": thread})
+            return event
+        self._positions[event["id"]] = len(self.events)
+        self.events.append(event)
+        self._unfinished.pop(event["id"], None)
+        if streamed and self.streams:
+            data = frame(event["id"], event)
+            for stream in self.streams:
+                if not is_hidden(event, stream.hidden):
+                    stream.put(data)
+        self._tell_watchers(event)
+        return event
+
+    def announce(self, event_id: str, kind: str) -> None:
+        start = {"type": "event_start", "event": {"id": event_id, "type": kind}}
+        self._unfinished[event_id] = message = _Unfinished(kind, frame(event_id, start))
+        for stream in self.streams:
+            if kind in stream.starts:
+                stream.put(message.start)
+        self._tell_watchers(start)
+
+    def delta(self, event_id: str, index: int, content: Json) -> None:
+        message = self._unfinished[event_id]
+        piece = {"type": "content_delta", "index": index, "content": content}
+        delta = {"type": "event_delta", "event_id": event_id, "delta": piece}
+        message.deltas.append(frame(event_id, delta))
+        for stream in self.streams:
+            if message.kind in stream.deltas:
+                stream.put(message.deltas[-1])
+        self._tell_watchers(delta)
+
+    def drop_drafts(self) -> None:
+        self._unfinished.clear()
+
+    def end_streams(self) -> None:
+        for stream in self.streams:
+            stream.end()
+
+    def terminate(self, kind: str = "session.status_terminated") -> None:
+        if self.turn:
+            self.turn.end("terminated", idle=False)
+        self.status = "terminated"
+        self.emit(kind)
+        self.end_streams()
+
+    def attach(self, stream: Stream, cursor: str) -> None:
+        """Give a new reader what came after its cursor. Without one it gets no past events."""
+        known = cursor in self._positions or cursor in self._unfinished
+        if cursor and (self.quirks.expired_cursors or not known):
+            raise Refusal(400, "invalid_event_cursor")
+        if cursor in self._positions:
+            for event in self.events[self._positions[cursor] + (not self.quirks.repeat_boundary) :]:
+                if not is_hidden(event, stream.hidden):
+                    stream.put(frame(event["id"], event))
+            for message in self._unfinished.values():
+                if message.kind in stream.starts:
+                    stream.put(message.start)
+                for data in message.deltas if message.kind in stream.deltas else ():
+                    stream.put(data)
+        self.streams.add(stream)
+        if self.status == "terminated":
+            stream.end()
+
+    def _tell_watchers(self, data: Json) -> None:
+        for watcher in self._watchers:
+            watcher(self, data)
