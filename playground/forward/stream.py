@@ -62,6 +62,7 @@ class Stream:
 
     async def serve(self, heartbeat_seconds: float) -> web.StreamResponse:
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        timer: asyncio.TimerHandle
 
         def beat() -> None:
             nonlocal timer
