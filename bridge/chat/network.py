@@ -17,6 +17,7 @@ class Network:
     def __init__(self) -> None:
         self.tls = httpx.create_ssl_context()
         self._sessions: list[aiohttp.ClientSession] = []
+        self._shared: dict[str | None, aiohttp.ClientSession] = {}
 
     def proxy_for(self, url: str) -> str | None:
         """The proxy that the standard variables choose for this address."""
@@ -31,9 +32,17 @@ class Network:
             connector=_connector(proxy, self.tls, connections),
             proxy=None if _is_socks(proxy) else proxy,
             cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(total=15),
         )
         self._sessions.append(session)
         return session
+
+    def shared_session(self, url: str) -> aiohttp.ClientSession:
+        """For an address that a service hands out, such as a file's, whose proxy may not be the service's."""
+        proxy = self.proxy_for(url)
+        if proxy not in self._shared:
+            self._shared[proxy] = self.session(proxy)
+        return self._shared[proxy]
 
     def transport(self, proxy: str | None, connections: int = 100) -> httpx.AsyncBaseTransport:
         # httpx's own pool costs ten times the CPU once many calls run at once.

@@ -59,10 +59,9 @@ class Writer:
 
     async def _find(self, write: Write, before: LedgerEntry, target: Target) -> None:
         found = None
-        if self._adapter.traits.reads_threads:
-            with suppress(ContentRefused, MessageGone):
-                async with self._outlet.calling(self._adapter.cost(Action.READ, target.address)):
-                    found = await self._adapter.find(target, self._tag(write))
+        with suppress(ContentRefused, MessageGone):
+            async with self._outlet.calling(self._adapter.cost(Action.READ, target.address)):
+                found = await self._adapter.find(target, self._tag(write))
         # Without the message there is no text of it to protect from a shorter draft.
         entry = replace(
             before, message_id=found or "", maybe_posted=False, length=before.length if found else 0

@@ -1,0 +1,91 @@
+"""The Slack adapter."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from aiohttp import web
+
+from adapters.slack.api import APP_TOKEN_CURE, translated
+from adapters.slack.inbound import Installation
+from adapters.slack.listener import Listener
+from adapters.slack.outbound import FILE_BYTES, Outbound
+from adapters.slack.people import People
+from adapters.slack.render import TEXT_LENGTH, render
+from adapters.slack.settings import SlackSettings
+from bridge.chat.adapter import Heard, Traits
+from bridge.chat.errors import ContentRefused, TokenRefused
+from bridge.chat.inbound import Message, Receiver
+from bridge.chat.settings import PlatformSettings
+
+
+class SlackAdapter(Outbound):
+    traits: ClassVar[Traits] = Traits(
+        name="slack",
+        title="Slack",
+        # Slash commands do not work in threads.
+        command_prefix="!",
+        text_length=TEXT_LENGTH,
+        download_bytes=FILE_BYTES,
+        upload_bytes=FILE_BYTES,
+        # Slack's advice to agents.
+        private_edit_seconds=3,
+        shared_edit_seconds=3,
+        reads_threads=True,
+        listens_alone=False,
+        webhook_path="/slack/events",
+    )
+    settings_model: ClassVar[type[PlatformSettings]] = SlackSettings
+    bot_id = ""
+    _listener: Listener | None = None
+
+    render = staticmethod(render)
+
+    async def connect(self) -> None:
+        with translated():
+            me = await self._client.auth_test()
+        if not self.bot_id:
+            if not self._settings.uses_webhook:
+                await self._socket_url()
+            self._bot = Installation(
+                me["user_id"], me["bot_id"], me.get("team_id", ""), me.get("enterprise_id") or ""
+            )
+            self._people = People(self._client, self._bot)
+            self.bot_id = self._bot.user_id
+
+    async def register(self) -> None:
+        """Slack learns both from the app's manifest."""
+
+    async def listen(self, receiver: Receiver) -> None:
+        url = await self._socket_url()
+        session = self._network.shared_session(url.replace("ws", "http", 1))
+        await self._listener_for(receiver).read_socket(session, url)
+
+    async def webhook(self, request: web.Request, receiver: Receiver) -> web.StreamResponse:
+        return await self._listener_for(receiver).webhook(request)
+
+    async def describe(self, item: Heard) -> Heard:
+        sender = await self._people.describe(item.sender)
+        if not isinstance(item, Message):
+            return replace(item, sender=sender)
+        text, *quoted = await self._people.spell_out([item.text, *(quote.text for quote in item.quotes)])
+        quotes = tuple(replace(quote, text=said) for quote, said in zip(item.quotes, quoted, strict=True))
+        return replace(item, sender=sender, text=text, quotes=quotes)
+
+    def _listener_for(self, receiver: Receiver) -> Listener:
+        if self._listener is None:
+            secret = self._settings.signing_secret if self._settings.uses_webhook else None
+            self._listener = Listener(
+                self._client, self._bot, secret.get_secret_value() if secret else "", receiver
+            )
+        return self._listener
+
+    async def _socket_url(self) -> str:
+        assert self._settings.app_token
+        try:
+            with translated(APP_TOKEN_CURE):
+                opened = await self._client.apps_connections_open(
+                    app_token=self._settings.app_token.get_secret_value()
+                )
+        except ContentRefused:
+            raise TokenRefused(APP_TOKEN_CURE) from None
+        return str(opened["url"])

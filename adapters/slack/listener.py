@@ -1,0 +1,105 @@
+"""Takes Slack's events through Bolt, and acknowledges each only after intake has stored it."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import aiohttp
+from aiohttp import web
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
+from slack_bolt.authorization import AuthorizeResult
+from slack_bolt.response import BoltResponse
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.api import LOGGER, translated
+from adapters.slack.inbound import Installation, read_click, read_event
+from adapters.slack.text import Json
+from bridge.chat.errors import PlatformError, Unavailable
+from bridge.chat.inbound import Receiver
+from bridge.chat.jsontext import load_json
+
+_PING_SECONDS = 6
+_ANY = re.compile("")
+
+
+class Listener:
+    def __init__(
+        self, client: AsyncWebClient, bot: Installation, signing_secret: str, receiver: Receiver
+    ) -> None:
+        self._client, self._bot, self._receiver = client, bot, receiver
+        self._app = AsyncApp(
+            name="im-bridge",
+            logger=LOGGER,
+            client=client,
+            signing_secret=signing_secret,
+            request_verification_enabled=bool(signing_secret),
+            # By default Bolt acknowledges first, and also when its own lazy `auth.test` fails.
+            process_before_response=True,
+            authorize=self._authorize,
+        )
+        self._app.event(_ANY)(self._event)
+        self._app.action(_ANY)(self._click)
+        self._app.error(self._failed)
+
+    async def webhook(self, request: web.Request) -> web.StreamResponse:
+        try:
+            return await to_aiohttp_response(await self._app.async_dispatch(await to_bolt_request(request)))
+        except ValueError:
+            return web.Response(status=400)
+
+    async def read_socket(self, session: aiohttp.ClientSession, url: str) -> None:
+        """One Socket Mode connection. The SDK's client would reconnect unseen, for ever, on a spent ticket."""
+        with translated():
+            closing = aiohttp.ClientWSTimeout(ws_close=0.5)
+            async with session.ws_connect(url, heartbeat=_PING_SECONDS, timeout=closing) as socket:
+                await self._read_frames(socket)
+
+    async def _read_frames(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            async for message in socket:
+                frame = (
+                    load_json(message.data) if message.type == aiohttp.WSMsgType.TEXT and message.data else {}
+                )
+                if frame.get("type") == "disconnect":
+                    return
+                if frame.get("type") == "hello":
+                    self._receiver.hearing(True)
+                elif "envelope_id" in frame:
+                    tasks.create_task(self._dispatch(socket, frame))
+
+    async def _dispatch(self, socket: aiohttp.ClientWebSocketResponse, frame: Json) -> None:
+        response = await self._app.async_dispatch(
+            AsyncBoltRequest(mode="socket_mode", body=frame.get("payload", {}))
+        )
+        if response.status < 500:
+            with suppress(aiohttp.ClientError, OSError):
+                await socket.send_json({"envelope_id": frame["envelope_id"]})
+
+    async def _authorize(self) -> AuthorizeResult:
+        bot = self._bot
+        return AuthorizeResult(
+            enterprise_id=bot.enterprise_id, team_id=bot.team_id, bot_id=bot.bot_id, bot_user_id=bot.user_id
+        )
+
+    async def _event(self, body: Json) -> None:
+        await self._receiver.receive(read_event(body, self._bot))
+
+    async def _click(self, ack: Callable[[], Awaitable[object]], body: Json) -> None:
+        click = read_click(body)
+        verdict = await self._receiver.receive(click)
+        await ack()
+        if verdict.private_note:
+            with suppress(PlatformError), translated():
+                await self._client.chat_postEphemeral(
+                    channel=click.address.chat,
+                    thread_ts=click.address.thread or None,
+                    user=click.sender.id,
+                    text=verdict.private_note,
+                )
+
+    async def _failed(self, error: Exception) -> BoltResponse:
+        if not isinstance(error, Unavailable):
+            LOGGER.error("an event could not be read", exc_info=error)
+        return BoltResponse(status=503)

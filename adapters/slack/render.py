@@ -1,0 +1,106 @@
+"""Parts as Block Kit. Pure."""
+
+import re
+from itertools import groupby
+
+from markdown_it import MarkdownIt
+
+from adapters.slack.text import Json, escape
+from bridge.chat.adapter import Payload
+from bridge.chat.parts import Button, Markdown, Panel, Span, one_line
+
+TEXT_LENGTH = 10_000
+# The limit is 12,000 "characters", in a unit that Slack does not name.
+_MARKDOWN_BYTES = 11_500
+# Slack expands one markdown block into several, and a message holds 50.
+_MOST_STRUCTURES = 20
+_MOST_TABLE_ROWS = 100
+_CONTEXT_LENGTH = 300
+
+_BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+_MAY_HAVE_STRUCTURE = re.compile(r"[|#]|```|~~~|---|\*\*\*|___|===")
+# Whether these are inert inside code is not known, so they are broken everywhere.
+_PING = re.compile(
+    r"<(?=@|!(?:here|channel|everyone|group|subteam))|(?<!\w)@(?=(?:here|channel|everyone)\b)", re.I
+)
+_TONES = {"plain": {}, "good": {"style": "primary"}, "bad": {"style": "danger"}}
+
+
+def render(content: Markdown | Panel) -> Payload | None:
+    return _markdown(content.source) if isinstance(content, Markdown) else _panel(content)
+
+
+def _markdown(source: str) -> Payload | None:
+    if not source.strip():
+        return {}
+    text = _inert(source)
+    if len(text.encode()) > _MARKDOWN_BYTES or not _structure_fits(text):
+        return None
+    return {"text": _notification(source), "blocks": [{"type": "markdown", "text": text}]}
+
+
+def _structure_fits(text: str) -> bool:
+    if not _MAY_HAVE_STRUCTURE.search(text):
+        return True
+    tokens = _BLOCKS.parse(text)
+    structures = sum(token.type in ("table_open", "heading_open", "hr", "fence") for token in tokens)
+    tables = (token.map for token in tokens if token.type == "table_open" and token.map)
+    return structures <= _MOST_STRUCTURES and all(
+        end - start - 1 <= _MOST_TABLE_ROWS for start, end in tables
+    )
+
+
+def _panel(panel: Panel) -> Payload:
+    """Neither `rich_text` nor `plain_text` is ever parsed."""
+    small = (
+        panel.quiet and len(panel.text) <= _CONTEXT_LENGTH and all(s.style != "block" for s in panel.spans)
+    )
+    blocks: list[Json] = [
+        {"type": "context", "elements": [_plain(panel.text)]} if small else _rich_text(panel.spans)
+    ]
+    if buttons := [button for row in panel.buttons for button in row]:
+        blocks.append(
+            {"type": "actions", "elements": [_button(n, button) for n, button in enumerate(buttons)]}
+        )
+    mentions = "".join(f"<@{span.ref}> " for span in panel.spans if span.style == "mention")
+    said = "".join(span.text for span in panel.spans if span.style not in ("mention", "block"))
+    return {"text": mentions + _notification(said.lstrip(",，")), "blocks": blocks}
+
+
+def _rich_text(spans: tuple[Span, ...]) -> Json:
+    sections: list[Json] = []
+    for is_block, run in groupby((span for span in spans if span.text), lambda span: span.style == "block"):
+        if is_block:
+            sections += [{"type": "rich_text_preformatted", "elements": [_element(span)]} for span in run]
+        else:
+            sections.append({"type": "rich_text_section", "elements": [_element(span) for span in run]})
+    return {"type": "rich_text", "elements": sections}
+
+
+def _element(span: Span) -> Json:
+    if span.style == "mention":
+        return {"type": "user", "user_id": span.ref}
+    style = {"strong": "bold", "code": "code", "command": "code"}.get(span.style)
+    return {"type": "text", "text": span.text} | ({"style": {style: True}} if style else {})
+
+
+def _button(number: int, button: Button) -> Json:
+    element = {
+        "type": "button",
+        "action_id": f"choice-{number}",
+        "text": _plain(button.label),
+        "value": button.value,
+    }
+    return element | _TONES[button.tone]
+
+
+def _plain(text: str) -> Json:
+    return {"type": "plain_text", "text": text, "emoji": False}
+
+
+def _notification(text: str) -> str:
+    return escape(_inert(one_line(text[:1000], 150)))
+
+
+def _inert(text: str) -> str:
+    return _PING.sub("\\g<0>\u200b", text)

@@ -1,0 +1,39 @@
+"""The SLACK_ settings."""
+
+from typing import Self
+
+from pydantic import field_validator, model_validator
+
+from bridge.chat.settings import PlatformSettings, Token, WebAddress
+
+
+class SlackSettings(PlatformSettings):
+    app_token: Token | None = None
+    signing_secret: Token | None = None
+    api_url: WebAddress = "https://slack.com/api"
+
+    @property
+    def uses_webhook(self) -> bool:
+        return self.app_token is None
+
+    @field_validator("bot_token")
+    @classmethod
+    def _is_a_bot_token(cls, token: Token) -> Token:
+        if not token.get_secret_value().startswith("xoxb-"):
+            raise ValueError("copy the Bot User OAuth Token, which begins with xoxb-")
+        return token
+
+    @field_validator("app_token")
+    @classmethod
+    def _is_an_app_token(cls, token: Token) -> Token:
+        if not token.get_secret_value().startswith("xapp-"):
+            raise ValueError("copy an app-level token, which begins with xapp-")
+        return token
+
+    @model_validator(mode="after")
+    def _can_hear(self) -> Self:
+        if not (self.app_token or self.signing_secret):
+            raise ValueError(
+                "SLACK_APP_TOKEN is not set: set it for Socket Mode, or SLACK_SIGNING_SECRET for HTTP"
+            )
+        return self

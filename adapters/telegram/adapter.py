@@ -1,0 +1,82 @@
+"""The Telegram adapter."""
+
+from contextlib import suppress
+from typing import ClassVar
+
+from aiohttp import web
+
+from adapters.telegram.api import translated
+from adapters.telegram.inbound import Me
+from adapters.telegram.listener import UPDATE_KINDS, Listener
+from adapters.telegram.outbound import Outbound
+from adapters.telegram.render import TEXT_LENGTH, render
+from adapters.telegram.settings import TelegramSettings
+from bridge.chat.adapter import Heard, Traits
+from bridge.chat.commands import COMMANDS
+from bridge.chat.errors import PlatformError
+from bridge.chat.inbound import Receiver
+from bridge.chat.settings import PlatformSettings
+from bridge.chat.words import DEFAULT_LANGUAGE, LANGUAGES, Words
+
+
+class TelegramAdapter(Outbound):
+    traits: ClassVar[Traits] = Traits(
+        name="telegram",
+        title="Telegram",
+        command_prefix="/",
+        text_length=TEXT_LENGTH,
+        download_bytes=20 * 2**20,
+        upload_bytes=50 * 2**20,
+        private_edit_seconds=1.5,
+        shared_edit_seconds=3.5,
+        reads_threads=False,
+        listens_alone=True,
+        webhook_path="/telegram/webhook",
+    )
+    settings_model: ClassVar[type[PlatformSettings]] = TelegramSettings
+    bot_id = ""
+    _me: Me
+    _has_menu = False
+
+    render = staticmethod(render)
+
+    async def connect(self) -> None:
+        with translated():
+            user = await self._bot.get_me()
+        names = [user.username, *user.api_kwargs.get("active_usernames", [])]
+        self._me, self.bot_id = Me(user.id, frozenset(name.lower() for name in names if name)), str(user.id)
+
+    async def register(self) -> None:
+        url, secret = self._settings.webhook_url, self._settings.webhook_secret
+        with translated():
+            if url and secret:
+                await self._bot.set_webhook(
+                    url, secret_token=secret.get_secret_value(), allowed_updates=UPDATE_KINDS
+                )
+            else:
+                await self._bot.delete_webhook()
+        # The bot works without its menu.
+        with suppress(PlatformError), translated():
+            for language in () if self._has_menu else LANGUAGES:
+                words = Words(language, self.traits.command_prefix)
+                menu = [
+                    (c.name, words.text(f"command.{c.name}"))
+                    for c in COMMANDS.values()
+                    if c.listed and not c.admin
+                ]
+                await self._bot.set_my_commands(
+                    menu, language_code=None if language == DEFAULT_LANGUAGE else language
+                )
+            self._has_menu = True
+
+    async def listen(self, receiver: Receiver) -> None:
+        await Listener(self._bot, self._me, receiver).poll()
+
+    async def webhook(self, request: web.Request, receiver: Receiver) -> web.StreamResponse:
+        assert self._settings.webhook_secret
+        secret = self._settings.webhook_secret.get_secret_value()
+        return await Listener(self._bot, self._me, receiver).webhook(request, secret)
+
+    async def describe(self, item: Heard) -> Heard:
+        """An update already says all that can be known."""
+        return item

@@ -1,0 +1,112 @@
+"""The Bot API through python-telegram-bot, with its failures put into the kinds that the core knows."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from telegram import Bot, error
+from telegram.request import HTTPXRequest
+from telegram.warnings import PTBUserWarning
+
+from adapters.telegram.settings import TelegramSettings
+from bridge.chat import errors
+from bridge.chat.jsontext import load_json
+from bridge.chat.network import Network
+
+Json = dict[str, Any]
+
+TOKEN_CURE = (
+    "TELEGRAM_BOT_TOKEN was refused: copy it again from BotFather, and check TELEGRAM_API_URL if you set it."
+)
+
+_CHAT_GONE = (
+    "chat not found",
+    "thread not found",
+    "topic_closed",
+    "topic_deleted",
+    "rights to send text",
+    "chat_write",
+)
+_MESSAGE_GONE = (
+    "message to edit not found",
+    "message to delete not found",
+    "can't be edited",
+    "no text in the message",
+)
+
+# PTB objects to our raw `getUpdates`, and to any reading of `retry_after`.
+warnings.filterwarnings("ignore", category=PTBUserWarning)
+
+
+class _InternalError(error.TelegramError):
+    """PTB gives a 500 and a lost connection the same class."""
+
+
+class _Request(HTTPXRequest):
+    async def do_request(self, *args: Any, **kwargs: Any) -> tuple[int, bytes]:
+        status, payload = await super().do_request(*args, **kwargs)
+        if status == 500:
+            raise _InternalError("HTTP 500")
+        if status == 413:
+            raise error.BadRequest("file is too big")
+        return status, payload
+
+    @staticmethod
+    def parse_json_payload(payload: bytes) -> Json:
+        try:
+            return dict(load_json(payload.decode(errors="replace")))
+        except (TypeError, ValueError):
+            raise error.TelegramError("the reply is not JSON") from None
+
+
+def make_bot(settings: TelegramSettings, network: Network) -> Bot:
+    proxy = settings.proxy.get_secret_value() if settings.proxy else network.proxy_for(settings.api_url)
+    request = _Request(
+        connect_timeout=15,
+        read_timeout=15,
+        httpx_kwargs={"transport": network.transport(proxy), "trust_env": False},
+    )
+    return Bot(
+        settings.bot_token.get_secret_value(),
+        base_url=f"{settings.api_url}/bot",
+        base_file_url=f"{settings.api_url}/file/bot",
+        request=request,
+        get_updates_request=request,
+    )
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """PTB's own messages may hold the token, so only a 400's description is passed on."""
+    try:
+        yield
+    except error.RetryAfter as limited:
+        wait = limited.retry_after
+        raise errors.RateLimited(wait.total_seconds() if isinstance(wait, timedelta) else wait) from None
+    except error.ChatMigrated as migrated:
+        raise errors.ChatMoved(str(migrated.new_chat_id)) from None
+    except error.InvalidToken:
+        raise errors.TokenRefused(TOKEN_CURE) from None
+    except error.Forbidden:
+        raise errors.ChatGone("the bot was blocked or removed") from None
+    except error.Conflict:
+        raise errors.Unavailable("another program polls this bot, or has set a webhook for it") from None
+    except error.BadRequest as refused:
+        if "message is not modified" not in refused.message.lower():
+            raise _refusal(refused.message.lower()) from None
+    except _InternalError:
+        raise errors.Faulted("HTTP 500") from None
+    except error.TelegramError as failure:
+        raise errors.Unavailable(type(failure.__cause__ or failure).__name__) from None
+
+
+def _refusal(description: str) -> errors.PlatformError:
+    # From the first quotation mark on, a description repeats what we sent.
+    cause = description.partition(" '")[0].partition(' "')[0][:100]
+    if any(phrase in description for phrase in _CHAT_GONE):
+        return errors.ChatGone(cause)
+    if any(phrase in description for phrase in _MESSAGE_GONE):
+        return errors.MessageGone(cause)
+    return errors.TooLarge(cause) if "file is too big" in description else errors.ContentRefused(cause)

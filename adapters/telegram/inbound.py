@@ -1,0 +1,173 @@
+"""Telegram's updates as plain facts. Pure, and on raw JSON, because PTB rejects a batch over one odd update."""
+
+import re
+from dataclasses import dataclass
+
+from adapters.telegram.api import Json
+from adapters.telegram.text import entities_of, rich_nodes, said
+from bridge.chat.address import Address, Person, Standing
+from bridge.chat.commands import parse_command
+from bridge.chat.inbound import Attachment, Click, Ignored, Inbound, Message, Moved, Quote, Reach
+from bridge.chat.parts import clip
+
+# Any anonymous admin, anyone posting as a channel, and a linked channel.
+_SHARED_IDS = (1087968824, 136817688, 777000)
+# An album, a batch of forwards and a long paste come as several messages with no end marker.
+_LINGER_SECONDS = 1.0
+_SPLIT_PASTE_LENGTH = 3500
+_OWN_EXCERPT_LENGTH = 300
+_MEDIA = {
+    "document": ("file", ""),
+    "photo": ("photo.jpg", "image/jpeg"),
+    "voice": ("voice.ogg", "audio/ogg"),
+    "voice_note": ("voice.ogg", "audio/ogg"),
+    "audio": ("audio.mp3", "audio/mpeg"),
+    "video": ("video.mp4", "video/mp4"),
+    "video_note": ("video.mp4", "video/mp4"),
+    "animation": ("animation.mp4", "video/mp4"),
+}
+_NAMED_COMMAND = re.compile(r"^(\s*/\w+)@(\w+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Me:
+    id: int
+    usernames: frozenset[str]
+    """In lower case."""
+
+
+def read_update(update: Json, me: Me) -> Inbound:
+    if tap := update.get("callback_query"):
+        if "message" not in tap:
+            return Ignored("other")
+        return Click(_address(tap["message"]), tap["id"], _person(tap), tap.get("data", ""))
+    if message := update.get("message"):
+        return _message(message, me)
+    return Ignored("edit" if "edited_message" in update else "other")
+
+
+def _message(message: Json, me: Me) -> Inbound:
+    chat, message_id = str(message["chat"]["id"]), str(message["message_id"])
+    if new_chat := message.get("migrate_to_chat_id"):
+        return Moved(chat, str(new_chat))
+    if old_chat := message.get("migrate_from_chat_id"):
+        return Moved(str(old_chat), chat)
+    if message.get("is_automatic_forward") or (
+        message.get("from", {}).get("is_bot") and "sender_chat" not in message
+    ):
+        return Ignored("bot", chat, message_id)
+    text, attachments = said(message), _attachments(message)
+    if not (text or attachments):
+        return Ignored("other", chat, message_id)
+
+    address, replied = _address(message), _replied_to(message)
+    quotes = _quotes(message, replied, address, me)
+    to_us = bool(replied) and replied.get("from", {}).get("id") == me.id
+    if origin := message.get("forward_origin"):
+        # Its mentions and commands are someone else's words.
+        quotes, text = [*quotes, Quote(_origin(origin), text)], ""
+    elif named := _NAMED_COMMAND.match(text):
+        if named[2].lower() not in me.usernames:
+            return Ignored("other_bot", chat, message_id)
+        text, to_us = named[1] + text[named.end() :], True
+    else:
+        mentioned = _mentions(message, me)
+        text = _without_address(text, me) if mentioned else text
+        to_us = to_us or mentioned or (text.lstrip().startswith("/") and parse_command(text) is not None)
+
+    if replied and replied.get("from", {}).get("id") != me.id and not address.private:
+        attachments += _attachments(replied)
+    in_pieces = origin or "media_group_id" in message or len(message.get("text", "")) >= _SPLIT_PASTE_LENGTH
+    return Message(
+        address=address,
+        id=message_id,
+        sender=_person(message),
+        text=text,
+        reach=Reach.DIRECT if to_us or address.private else Reach.AMBIENT,
+        reply_to=str(replied["message_id"]) if replied else "",
+        quotes=tuple(quote for quote in quotes if quote.text),
+        attachments=tuple(attachments),
+        linger_seconds=_LINGER_SECONDS if in_pieces else 0,
+    )
+
+
+def _address(message: Json) -> Address:
+    chat, private = str(message["chat"]["id"]), message["chat"]["type"] == "private"
+    # Replies in an ordinary supergroup carry a thread id too.
+    if message.get("is_topic_message"):
+        return Address(chat, str(message["message_thread_id"]), private)
+    return Address(chat, private=True) if private else Address(chat, str(message["message_id"]), chained=True)
+
+
+def _person(message: Json) -> Person:
+    user = message.get("from", {})
+    anonymous = "sender_chat" in message or user.get("id") in (None, *_SHARED_IDS)
+    standing = Standing.ANONYMOUS if anonymous else Standing.PUBLIC
+    return Person(str(user.get("id", "")), _name(user), user.get("language_code", ""), standing)
+
+
+def _name(who: Json) -> str:
+    return " ".join(filter(None, [who.get("title"), who.get("first_name"), who.get("last_name")]))
+
+
+def _origin(origin: Json) -> str:
+    who = origin.get("sender_user") or origin.get("sender_chat") or origin.get("chat") or {}
+    return _name(who) or str(origin.get("sender_user_name", ""))
+
+
+def _replied_to(message: Json) -> Json:
+    """In a forum topic, a message that replies to nothing points at the topic's creation."""
+    replied: Json = message.get("reply_to_message", {})
+    implicit = message.get("is_topic_message") and replied.get("message_id") == message.get(
+        "message_thread_id"
+    )
+    return {} if implicit or "forum_topic_created" in replied else replied
+
+
+def _quotes(message: Json, replied: Json, address: Address, me: Me) -> list[Quote]:
+    author = _name(replied.get("sender_chat") or replied.get("from", {}))
+    if selected := message.get("quote"):
+        return [
+            Quote(author or _origin(message.get("external_reply", {}).get("origin", {})), selected["text"])
+        ]
+    if not replied:
+        return []
+    if replied.get("from", {}).get("id") != me.id:
+        return [Quote(author, said(replied))]
+    # In a group, replying is just how one talks to the bot. And a card needs no quoting.
+    if not address.private or "reply_markup" in replied:
+        return []
+    return [Quote(author, clip(said(replied), _OWN_EXCERPT_LENGTH))]
+
+
+def _mentions(message: Json, me: Me) -> bool:
+    nodes = [(node, node.get("username", "")) for node in rich_nodes(message.get("rich_message"))]
+    return any(
+        (entity.get("type") == "mention" and text.lstrip("@").lower() in me.usernames)
+        or (entity.get("type") == "text_mention" and entity.get("user", {}).get("id") == me.id)
+        for entity, text in [*entities_of(message), *nodes]
+    )
+
+
+def _without_address(text: str, me: Me) -> str:
+    """A mention at either end only addresses the bot. One in the middle is part of the sentence."""
+    names = "|".join(map(re.escape, me.usernames))
+    return re.sub(
+        rf"^\s*@(?:{names})(?![a-z0-9_])[\s,:，：]*|\s*@(?:{names})\s*$", "", text, flags=re.IGNORECASE
+    )
+
+
+def _attachments(message: Json) -> list[Attachment]:
+    found: dict[str, Attachment] = {}
+    for holder in (message, *rich_nodes(message.get("rich_message"))):
+        for kind, (name, media_type) in _MEDIA.items():
+            # A photo is a list of sizes, the largest last.
+            file = (
+                holder[kind][-1] if holder.get(kind) and isinstance(holder[kind], list) else holder.get(kind)
+            )
+            if isinstance(file, dict) and "file_id" in file:
+                name, media_type = file.get("file_name", name), file.get("mime_type", media_type)
+                found.setdefault(
+                    file["file_id"], Attachment(name, media_type, file.get("file_size"), file["file_id"])
+                )
+    return list(found.values())

@@ -1,0 +1,80 @@
+"""Takes Telegram's updates, and confirms each only after intake has stored it."""
+
+import asyncio
+import hmac
+from collections import defaultdict
+from contextlib import suppress
+
+import structlog
+from aiohttp import web
+from telegram import Bot
+
+from adapters.telegram.api import Json, translated
+from adapters.telegram.inbound import Me, read_update
+from bridge.chat.errors import PlatformError, Unavailable
+from bridge.chat.inbound import Click, Ignored, Inbound, Message, Receiver
+from bridge.chat.jsontext import load_json
+
+log = structlog.get_logger()
+
+# Telegram remembers this list between calls, so it is always sent.
+UPDATE_KINDS = ["message", "callback_query"]
+
+_POLL_SECONDS = 10
+_ANSWER_SECONDS = 2
+
+
+class Listener:
+    def __init__(self, bot: Bot, me: Me, receiver: Receiver) -> None:
+        self._bot, self._me, self._receiver = bot, me, receiver
+
+    async def poll(self) -> None:
+        """Asking for a higher offset is what confirms a batch. The first call has none, and repeats are dropped."""
+        query: Json = {"allowed_updates": UPDATE_KINDS, "timeout": 0}
+        while True:
+            with translated():
+                updates = await self._bot.do_api_request("getUpdates", query, read_timeout=_POLL_SECONDS + 5)
+            self._receiver.hearing(True)
+            chats = defaultdict(list)
+            for item in map(self._read, updates):
+                chats[item.address.chat if isinstance(item, Message | Click) else ""].append(item)
+            # A chat's move comes before anything that is said in it afterwards.
+            await self._store(chats.pop("", []))
+            for failure in await asyncio.gather(*map(self._store, chats.values()), return_exceptions=True):
+                if failure:
+                    raise failure
+            # Ids may start anew, lower, after a quiet week.
+            query = (
+                query
+                | {"timeout": _POLL_SECONDS}
+                | ({"offset": updates[-1]["update_id"] + 1} if updates else {})
+            )
+
+    async def webhook(self, request: web.Request, secret: str) -> web.StreamResponse:
+        given = request.headers.get("X-Telegram-Bot-Api-Secret-Token", "")
+        if not hmac.compare_digest(given.encode(errors="replace"), secret.encode()):
+            return web.Response(status=401)
+        try:
+            await self._store([self._read(load_json(await request.text()))])
+        except ValueError:
+            return web.Response(status=400)
+        except Unavailable:
+            return web.Response(status=503)
+        return web.Response()
+
+    def _read(self, update: Json) -> Inbound:
+        try:
+            return read_update(update, self._me)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            # It would come again for a day, and hold up everything behind it.
+            log.exception("an update could not be read")
+            return Ignored("unreadable")
+
+    async def _store(self, items: list[Inbound]) -> None:
+        for item in items:
+            note = (await self._receiver.receive(item)).private_note
+            if isinstance(item, Click):
+                with suppress(PlatformError), translated():
+                    await self._bot.answer_callback_query(
+                        item.id, note[:200] or None, show_alert=bool(note), read_timeout=_ANSWER_SECONDS
+                    )

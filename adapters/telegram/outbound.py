@@ -1,0 +1,93 @@
+"""Writing to Telegram."""
+
+from telegram import Bot
+from telegram.error import InvalidToken
+
+from adapters.telegram.api import Json, make_bot, translated
+from adapters.telegram.settings import TelegramSettings
+from bridge.chat.adapter import Action, Cost, Limit, Payload, Target
+from bridge.chat.address import Address
+from bridge.chat.errors import ContentRefused
+from bridge.chat.inbound import Attachment, Quote
+from bridge.chat.network import Network
+
+# A burst of the full 30 draws 429s.
+_BOT = Limit("bot", 10, 30)
+_FILE_SECONDS = 120
+# A preview would make Telegram fetch an address that the model chose.
+_NO_PREVIEW = {"link_preview_options": {"is_disabled": True}}
+
+
+class Outbound:
+    def __init__(self, settings: TelegramSettings, network: Network) -> None:
+        self._settings = settings
+        self._bot: Bot = make_bot(settings, network)
+
+    def cost(self, action: Action, address: Address) -> Cost:
+        """Edits share the budget of sends, topics that of their chat, and a 429 is about one chat."""
+        chat = f"chat:{address.chat}"
+        if action == Action.READ:
+            return Cost(chat, ())
+        if action == Action.RECEIPT:
+            return Cost(chat, (Limit(f"typing:{address.chat}", 10, 1),))
+        return Cost(chat, (Limit(chat, 3, 1) if address.private else Limit(chat, 6, 20 / 60), _BOT))
+
+    async def post(self, target: Target, payload: Payload, tag: str) -> str:
+        extras = {**payload, **_placed(target), **_NO_PREVIEW}
+        with translated():
+            message = await self._bot.send_message(target.address.chat, extras.pop("text"), api_kwargs=extras)
+        return str(message.message_id)
+
+    async def edit(self, address: Address, message_id: str, payload: Payload) -> None:
+        extras = {**payload, **_NO_PREVIEW}
+        extras.pop("disable_notification", None)
+        with translated():
+            await self._bot.edit_message_text(
+                extras.pop("text"), address.chat, int(message_id), api_kwargs=extras
+            )
+
+    async def delete(self, address: Address, message_id: str) -> None:
+        with translated():
+            await self._bot.delete_message(address.chat, int(message_id))
+
+    async def receipt(self, target: Target) -> None:
+        with translated():
+            await self._bot.send_chat_action(target.address.chat, "typing", api_kwargs=_topic(target.address))
+
+    async def upload(self, target: Target, name: str, data: bytes) -> str:
+        with translated():
+            message = await self._bot.send_document(
+                target.address.chat,
+                data,
+                filename=name,
+                read_timeout=_FILE_SECONDS,
+                api_kwargs=_placed(target),
+            )
+        return str(message.message_id)
+
+    async def download(self, attachment: Attachment) -> bytes:
+        with translated():
+            file = await self._bot.get_file(attachment.ref, read_timeout=_FILE_SECONDS)
+            try:
+                return await self._bot.request.retrieve(file.file_path or "", read_timeout=_FILE_SECONDS)
+            except InvalidToken:
+                # That is PTB's word for any 404.
+                raise ContentRefused("the file is gone") from None
+
+    async def find(self, target: Target, tag: str) -> str | None:
+        """A bot cannot read a chat's history."""
+        return None
+
+    async def earlier(self, address: Address, after: str, before: str) -> list[Quote]:
+        return []
+
+
+def _topic(address: Address) -> Json:
+    return {"message_thread_id": int(address.thread)} if address.thread and not address.chained else {}
+
+
+def _placed(target: Target) -> Json:
+    if target.address.private or not target.reply_to:
+        return _topic(target.address)
+    reply = {"message_id": int(target.reply_to), "allow_sending_without_reply": True}
+    return _topic(target.address) | {"reply_parameters": reply}
