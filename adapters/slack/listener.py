@@ -29,6 +29,12 @@ class Listener:
         self, client: AsyncWebClient, bot: Installation, signing_secret: str, receiver: Receiver
     ) -> None:
         self._client, self._bot, self._receiver = client, bot, receiver
+
+        async def authorize() -> AuthorizeResult:
+            return AuthorizeResult(
+                enterprise_id=bot.enterprise_id, team_id=bot.team_id, bot_id=bot.bot_id, bot_user_id=bot.user_id
+            )
+
         self._app = AsyncApp(
             name="im-bridge",
             logger=LOGGER,
@@ -37,7 +43,7 @@ class Listener:
             request_verification_enabled=bool(signing_secret),
             # By default Bolt acknowledges first, and also when its own lazy `auth.test` fails.
             process_before_response=True,
-            authorize=self._authorize,
+            authorize=authorize,
         )
         self._app.event(_ANY)(self._event)
         self._app.action(_ANY)(self._click)
@@ -76,12 +82,6 @@ class Listener:
         if response.status < 500:
             with suppress(aiohttp.ClientError, OSError):
                 await socket.send_json({"envelope_id": frame["envelope_id"]})
-
-    async def _authorize(self) -> AuthorizeResult:
-        bot = self._bot
-        return AuthorizeResult(
-            enterprise_id=bot.enterprise_id, team_id=bot.team_id, bot_id=bot.bot_id, bot_user_id=bot.user_id
-        )
 
     async def _event(self, body: Json) -> None:
         await self._receiver.receive(read_event(body, self._bot))
