@@ -64,34 +64,37 @@ class Signal:
 
     def __init__(self) -> None:
         self.count = 0
-        self._next = asyncio.Event()
+        self._next: asyncio.Event | None = None
 
     def notify(self) -> None:
         self.count += 1
-        self._next.set()
-        self._next = asyncio.Event()
+        if self._next:
+            self._next.set()
+            self._next = None
 
     async def since(self, count: int, seconds: float | None = None) -> None:
         """Wait for a notification newer than `count`, or until the time is up."""
         if self.count == count:
-            await wait_for(self._next, seconds)
+            self._next = self._next or asyncio.Event()
+            await (self._next.wait() if seconds is None else wait_for(self._next, seconds))
 
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():
-            await self._next.wait()
+            await self.since(self.count)
 
 
 class Queues:
-    """First-come, first-served locks by key. One that nobody holds or awaits takes no memory."""
+    """First-come, first-served queues by key. One that nobody is in takes no memory."""
 
-    def __init__(self) -> None:
-        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+    def __init__(self, served_at_once: int = 1) -> None:
+        self._served_at_once = served_at_once
+        self._queues: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
-    def __getitem__(self, key: Hashable) -> asyncio.Lock:
-        return self._locks.setdefault(key, asyncio.Lock())
+    def __getitem__(self, key: Hashable) -> asyncio.Semaphore:
+        return self._queues.setdefault(key, asyncio.Semaphore(self._served_at_once))
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._locks
+        return key in self._queues
 
 
 class Backoff:

@@ -98,7 +98,7 @@ class Runner:
         conversation, delivery = self._conversation, self._reply.delivery
         while True:
             seen, inbox, details = conversation.changed.count, list(conversation.inbox), self._record.details
-            await conversation.changed.since(seen, _TICK_SECONDS)
+            await conversation.changed.since(seen, None if self._record.outcome else _TICK_SECONDS)
             if conversation.inbox != inbox or self._record.details != details:
                 delivery.touch()
             elif conversation.changed.count == seen and not self._record.outcome:

@@ -1,6 +1,7 @@
 """Waits until a platform's limits have room for a call, most important call first."""
 
 import asyncio
+from collections import Counter
 from contextlib import AbstractAsyncContextManager, nullcontext
 from enum import IntEnum
 
@@ -29,15 +30,31 @@ _HEADROOM = {
     Priority.LIVE_EDIT: 0.4,
     Priority.STATUS: 0.7,
 }
+_CROWD = 100
+# On a busy event loop, one caller at a time cannot ask Redis as fast as the tokens come.
+_ASKING_AT_ONCE = 4
 
 
 class Budget:
     def __init__(self, buckets: Buckets) -> None:
         self.buckets = buckets
-        self._queues = Queues()
+        self._queues = Queues(_ASKING_AT_ONCE)
+        self._waiting: Counter[Priority] = Counter()
+
+    @property
+    def crowded(self) -> bool:
+        """So many replies wait to be shown that a new one has no hope of being shown live."""
+        return self._waiting[Priority.OWED] + self._waiting[Priority.FIRST_TEXT] >= _CROWD
 
     async def spend(self, cost: Cost, priority: Priority, reservation: Reservation | None = None) -> None:
-        """Calls that are short of the same thing queue up, and only the first of them keeps asking Redis."""
+        self._waiting[priority] += 1
+        try:
+            await self._take_in_turn(cost, priority, reservation)
+        finally:
+            self._waiting[priority] -= 1
+
+    async def _take_in_turn(self, cost: Cost, priority: Priority, reservation: Reservation | None) -> None:
+        """Calls that are short of the same thing queue up, and only the first few keep asking Redis."""
         limits = cost.limits + (reservation.limits if reservation else ())
         short_of = next((limit.key for limit in limits if (limit.key, priority) in self._queues), None)
         while True:
