@@ -32,7 +32,10 @@ class Listener:
 
         async def authorize() -> AuthorizeResult:
             return AuthorizeResult(
-                enterprise_id=bot.enterprise_id, team_id=bot.team_id, bot_id=bot.bot_id, bot_user_id=bot.user_id
+                enterprise_id=bot.enterprise_id,
+                team_id=bot.team_id,
+                bot_id=bot.bot_id,
+                bot_user_id=bot.user_id,
             )
 
         self._app = AsyncApp(

@@ -13,6 +13,7 @@ from bridge.conversation import pauses
 from bridge.conversation.activity import Activity
 from bridge.conversation.reply import Reply
 from bridge.conversation.runner import Runner
+from bridge.delivery.writer import ask_for_repair
 from bridge.forward.errors import ForwardError
 from bridge.store.ledger import Ledger
 from bridge.store.records import Command, InboxEntry, LateWrite, Request
@@ -71,6 +72,8 @@ class Turns(Activity):
                 f"turn {record.id}", record.requester, record.reply_to, type(error).__name__
             )
             record.end(Outcome.SET_ASIDE, time.time())
+            # Its cards and status line still have their buttons.
+            await ask_for_repair(conversation.lease, conversation.address, LateWrite(record.id))
         await self._close(record, Ledger(conversation.lease, record.id))
 
     def _batch(self) -> list[tuple[InboxEntry, Request]]:

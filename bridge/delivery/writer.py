@@ -11,6 +11,7 @@ import structlog
 
 from bridge import telemetry
 from bridge.chat.adapter import Action, Target
+from bridge.chat.address import Address
 from bridge.chat.errors import ContentRefused, Faulted, MessageGone, PlatformError, Unavailable
 from bridge.chat.parts import File
 from bridge.delivery.outlet import Outlet
@@ -26,6 +27,15 @@ log = structlog.get_logger()
 IN_FLIGHT_SECONDS = 15
 _FAULTS_BEFORE_REFUSAL = 8
 _REFUSALS_KEPT = 4
+
+
+async def ask_for_repair(lease: Lease, address: Address, late: LateWrite) -> None:
+    """This works even if the lease is lost."""
+    # Failures that follow each other closely need only one look between them.
+    once = f"{late.reply_id}:{late.key}" if late.check_at > time.time() else secrets.token_hex(8)
+    await Inboxes(lease.space).append(
+        lease.conversation_id, address, late, once=f"late:{once}", once_seconds=5, urgent=True
+    )
 
 
 class Writer:
@@ -50,6 +60,8 @@ class Writer:
 
     async def doubt(self, late: LateWrite, chat: str) -> None:
         """Make the ledger admit that it does not know what this message shows."""
+        if not late.key:
+            return
         entry = self._ledger.entries.get(late.key) or LedgerEntry(chat)
         if entry.message_id in ("", late.message_id):
             adopted = replace(entry, message_id=late.message_id, digest="", maybe_posted=False)
@@ -128,11 +140,7 @@ class Writer:
         """A lease cannot fence a platform. Whoever owns the conversation next looks at this message again."""
         if message_id and write.action != Action.UPLOAD:
             late = LateWrite(self._ledger.reply_id, write.key, message_id, time.time() + wait_seconds)
-            # Failures that follow each other closely need only one look between them.
-            once = f"late:{late.reply_id}:{late.key}" if wait_seconds else f"late:{secrets.token_hex(8)}"
-            await Inboxes(self._lease.space).append(
-                self._lease.conversation_id, target.address, late, once=once, once_seconds=5, urgent=True
-            )
+            await ask_for_repair(self._lease, target.address, late)
 
     async def _keeps_failing(self, write: Write, error: Unavailable) -> bool:
         """In an outage everything fails, and waiting is right. Here it is only this write that does."""

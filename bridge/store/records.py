@@ -50,12 +50,12 @@ class Notice:
 
 @dataclass(frozen=True, slots=True)
 class LateWrite:
-    """A write that may have reached the platform after a newer one."""
+    """A write that may have reached the platform after a newer one. Without a key, one that is overdue."""
 
     reply_id: str
-    key: str
-    message_id: str
-    check_at: float
+    key: str = ""
+    message_id: str = ""
+    check_at: float = 0
     kind: Literal["late_write"] = "late_write"
 
 
