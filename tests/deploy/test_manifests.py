@@ -1,0 +1,51 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+from dotenv import dotenv_values
+
+from bridge.app.environment import read_environment
+from bridge.app.settings import configure, setting_names
+
+ROOT = Path(__file__).parents[2]
+KUBERNETES = ROOT / "deploy/kubernetes"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "deploy/Dockerfile",
+        "deploy/compose.yaml",
+        "deploy/kubernetes/settings.env",
+        "deploy/kubernetes/secrets.env.example",
+        "docs/deployment.md",
+    ],
+)
+def test_only_settings_that_exist_are_named(path):
+    named = re.findall(r"\b(?:BRIDGE|QODER|REDIS|SLACK|TELEGRAM)_[A-Z_]+", (ROOT / path).read_text())
+    assert named
+    assert {name.removesuffix("_FILE") for name in named} <= set(setting_names())
+
+
+def test_a_pod_reads_its_secrets_from_files_and_ignores_the_blank_ones(tmp_path, monkeypatch):
+    given = {"QODER_PAT": "pt-1234", "REDIS_URL": "redis://127.0.0.1:1", "TELEGRAM_BOT_TOKEN": "1:abc"}
+    for name in dotenv_values(KUBERNETES / "secrets.env.example"):
+        (tmp_path / name).write_text(given.get(name, ""))
+    variables = {
+        name: value.replace("/etc/im-bridge", str(tmp_path))
+        for name, value in dotenv_values(KUBERNETES / "settings.env").items()
+    }
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", variables | {"QODER_TEMPLATE_ID": "tmpl_1", "HOME": str(tmp_path)})
+
+    configuration = configure(read_environment(setting_names()))
+
+    assert set(configuration.secrets) == set(given.values())
+    assert [adapter.traits.name for adapter in configuration.platforms] == ["telegram"]
+    deployment = (KUBERNETES / "deployment.yaml").read_text()
+    assert "mountPath: /etc/im-bridge\n" in deployment
+    assert re.findall(r"containerPort: (\d+)", deployment) == [
+        str(configuration.settings.bridge_http_port),
+        str(configuration.settings.bridge_metrics_port),
+    ]
