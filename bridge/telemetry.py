@@ -3,6 +3,8 @@
 import structlog
 from prometheus_client import Counter, Gauge, Histogram
 
+from bridge.turn.record import Outcome
+
 _SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300)
 
 inbound = Counter("bridge_inbound", "Messages and clicks, by verdict", ["platform", "verdict"])
@@ -28,6 +30,21 @@ owned = Gauge("bridge_owned_conversations", "Conversations that this replica is 
 queue_depth = Gauge("bridge_queue_depth", "Messages that wait for a turn, on all replicas", ["platform"])
 queue_age = Gauge("bridge_queue_age_seconds", "Age of the oldest waiting message", ["platform"])
 waiting_cards = Gauge("bridge_waiting_cards", "Cards that wait for a person, on all replicas", ["platform"])
+
+
+def start_at_zero(platform: str) -> None:
+    """A series that first appears at 1 shows no increase, so an alert would miss the first event."""
+    for outcome in Outcome:
+        turns.labels(platform, outcome)
+    for verdict in ("accepted", "not_stored"):
+        inbound.labels(platform, verdict)
+    for per_platform in (first_text, last_word, credits, takeovers, set_aside):
+        per_platform.labels(platform)
+    for per_service in (rate_limited, retries, reconnects, token_refused):
+        per_service.labels(platform)
+        per_service.labels("forward")
+    hearing.labels(platform).set(0)
+
 
 # Audit records are written at every log level.
 _audit = structlog.wrap_logger(None, wrapper_class=structlog.make_filtering_bound_logger(0))

@@ -1,20 +1,24 @@
 """The Slack adapter."""
 
+import os
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import ClassVar
 
 from aiohttp import web
 
-from adapters.slack.api import APP_TOKEN_CURE, translated
+from adapters.slack.api import translated
+from adapters.slack.checks import examine, socket_url
 from adapters.slack.inbound import Installation
 from adapters.slack.listener import Listener
 from adapters.slack.outbound import FILE_BYTES, Outbound
 from adapters.slack.people import People
 from adapters.slack.render import TEXT_LENGTH, render
 from adapters.slack.settings import SlackSettings
+from adapters.slack.setup import set_up
 from bridge.chat.adapter import Heard, Traits
-from bridge.chat.errors import ContentRefused, TokenRefused
 from bridge.chat.inbound import Message, Receiver
+from bridge.chat.operator import Finding
 from bridge.chat.settings import PlatformSettings
 
 
@@ -39,13 +43,17 @@ class SlackAdapter(Outbound):
     _listener: Listener | None = None
 
     render = staticmethod(render)
+    set_up = staticmethod(set_up)
+
+    def examine(self) -> AsyncIterator[Finding]:
+        return examine(self._client, self._settings)
 
     async def connect(self) -> None:
         with translated():
             me = await self._client.auth_test()
         if not self.bot_id:
             if not self._settings.uses_webhook:
-                await self._socket_url()
+                await socket_url(self._client, self._settings)
             self._bot = Installation(
                 me["user_id"], me["bot_id"], me.get("team_id", ""), me.get("enterprise_id") or ""
             )
@@ -56,12 +64,17 @@ class SlackAdapter(Outbound):
         """Slack learns both from the app's manifest."""
 
     async def listen(self, receiver: Receiver) -> None:
-        url = await self._socket_url()
+        url = await socket_url(self._client, self._settings)
         session = self._network.shared_session(url.replace("ws", "http", 1))
         await self._listener_for(receiver).read_socket(session, url)
 
     async def webhook(self, request: web.Request, receiver: Receiver) -> web.StreamResponse:
         return await self._listener_for(receiver).webhook(request)
+
+    async def webhook_works(self) -> bool:
+        """Slack says nothing of its deliveries, only whether it still knows the bot."""
+        await self.connect()
+        return True
 
     async def describe(self, item: Heard) -> Heard:
         sender = await self._people.describe(item.sender)
@@ -73,19 +86,10 @@ class SlackAdapter(Outbound):
 
     def _listener_for(self, receiver: Receiver) -> Listener:
         if self._listener is None:
+            # Bolt takes this variable, which may be another program's, as an order to set up OAuth.
+            os.environ.pop("SLACK_CLIENT_SECRET", None)
             secret = self._settings.signing_secret if self._settings.uses_webhook else None
             self._listener = Listener(
                 self._client, self._bot, secret.get_secret_value() if secret else "", receiver
             )
         return self._listener
-
-    async def _socket_url(self) -> str:
-        assert self._settings.app_token
-        try:
-            with translated(APP_TOKEN_CURE):
-                opened = await self._client.apps_connections_open(
-                    app_token=self._settings.app_token.get_secret_value()
-                )
-        except ContentRefused:
-            raise TokenRefused(APP_TOKEN_CURE) from None
-        return str(opened["url"])

@@ -2,12 +2,15 @@
 
 from typing import Self
 
-from pydantic import field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
-from bridge.chat.settings import PlatformSettings, Token, WebAddress
+from bridge.chat.settings import UNFINISHED, PlatformSettings, Token, WebAddress
 
 
 class SlackSettings(PlatformSettings):
+    id_pattern = r"[UWCGD][0-9A-Z_]+"
+    id_cure = "use ids such as U012AB3CD or C012AB3CD, not names; a profile's menu has Copy member ID"
+
     app_token: Token | None = None
     signing_secret: Token | None = None
     api_url: WebAddress = "https://slack.com/api"
@@ -31,8 +34,8 @@ class SlackSettings(PlatformSettings):
         return token
 
     @model_validator(mode="after")
-    def _can_hear(self) -> Self:
-        if not (self.app_token or self.signing_secret):
+    def _can_hear(self, info: ValidationInfo) -> Self:
+        if not (self.app_token or self.signing_secret or info.context == UNFINISHED):
             raise ValueError(
                 "SLACK_APP_TOKEN is not set: set it for Socket Mode, or SLACK_SIGNING_SECRET for HTTP"
             )

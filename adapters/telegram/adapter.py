@@ -1,20 +1,24 @@
 """The Telegram adapter."""
 
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import ClassVar
 
 from aiohttp import web
 
 from adapters.telegram.api import translated
+from adapters.telegram.checks import examine, is_failing
 from adapters.telegram.inbound import Me
 from adapters.telegram.listener import UPDATE_KINDS, Listener
 from adapters.telegram.outbound import Outbound
 from adapters.telegram.render import TEXT_LENGTH, render
-from adapters.telegram.settings import TelegramSettings
+from adapters.telegram.settings import WEBHOOK_PATH, TelegramSettings
+from adapters.telegram.setup import set_up
 from bridge.chat.adapter import Heard, Traits
 from bridge.chat.commands import COMMANDS
-from bridge.chat.errors import PlatformError
+from bridge.chat.errors import PlatformError, Unavailable
 from bridge.chat.inbound import Receiver
+from bridge.chat.operator import Finding
 from bridge.chat.settings import PlatformSettings
 from bridge.chat.words import DEFAULT_LANGUAGE, LANGUAGES, Words
 
@@ -31,7 +35,7 @@ class TelegramAdapter(Outbound):
         shared_edit_seconds=3.5,
         reads_threads=False,
         listens_alone=True,
-        webhook_path="/telegram/webhook",
+        webhook_path=WEBHOOK_PATH,
     )
     settings_model: ClassVar[type[PlatformSettings]] = TelegramSettings
     bot_id = ""
@@ -39,6 +43,10 @@ class TelegramAdapter(Outbound):
     _has_menu = False
 
     render = staticmethod(render)
+    set_up = staticmethod(set_up)
+
+    def examine(self) -> AsyncIterator[Finding]:
+        return examine(self._bot, self._settings)
 
     async def connect(self) -> None:
         with translated():
@@ -76,6 +84,13 @@ class TelegramAdapter(Outbound):
         assert self._settings.webhook_secret
         secret = self._settings.webhook_secret.get_secret_value()
         return await Listener(self._bot, self._me, receiver).webhook(request, secret)
+
+    async def webhook_works(self) -> bool:
+        with translated():
+            webhook = await self._bot.get_webhook_info()
+        if webhook.url != self._settings.webhook_url:
+            raise Unavailable("another program has changed this bot's webhook")
+        return not is_failing(webhook)
 
     async def describe(self, item: Heard) -> Heard:
         """An update already says all that can be known."""

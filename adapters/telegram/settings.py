@@ -6,14 +6,19 @@ from typing import Self
 from pydantic import field_validator, model_validator
 from yarl import URL
 
-from bridge.chat.settings import Items, PlatformSettings, Token, WebAddress
+from bridge.chat.settings import PlatformSettings, Proxy, Token, WebAddress
+
+WEBHOOK_PATH = "/telegram/webhook"
 
 
 class TelegramSettings(PlatformSettings):
+    id_pattern = r"-?[0-9]+"
+    id_cure = "use numeric ids, not usernames; the bot tells anyone it refuses their id"
+
     webhook_url: WebAddress | None = None
     webhook_secret: Token | None = None
     api_url: WebAddress = "https://api.telegram.org"
-    proxy: Token | None = None
+    proxy: Proxy | None = None
 
     @property
     def uses_webhook(self) -> bool:
@@ -26,12 +31,10 @@ class TelegramSettings(PlatformSettings):
             raise ValueError("copy the whole token from BotFather, with the digits before the colon")
         return token
 
-    @field_validator("allowed_users", "allowed_chats", "admins")
+    @field_validator("webhook_url")
     @classmethod
-    def _are_ids(cls, ids: Items) -> Items:
-        if not all(re.fullmatch(r"-?[0-9]+|\*", name) for name in ids):
-            raise ValueError("use numeric ids, not usernames; the bot tells anyone it refuses their id")
-        return ids
+    def _has_a_path(cls, url: str) -> str:
+        return url + WEBHOOK_PATH if URL(url).path == "/" else url
 
     @field_validator("webhook_secret")
     @classmethod
@@ -39,14 +42,6 @@ class TelegramSettings(PlatformSettings):
         if not re.fullmatch(r"[\w-]{1,256}", secret.get_secret_value()):
             raise ValueError("use up to 256 letters, digits, _ and -")
         return secret
-
-    @field_validator("proxy")
-    @classmethod
-    def _is_a_proxy(cls, proxy: Token) -> Token:
-        url = URL(proxy.get_secret_value())
-        if url.scheme not in ("http", "https", "socks5", "socks5h") or not url.host or not url.port:
-            raise ValueError("write it like http://host:3128 or socks5://host:1080")
-        return proxy
 
     @model_validator(mode="after")
     def _webhook_is_guarded(self) -> Self:

@@ -1,5 +1,6 @@
 """Checks the Qoder settings against Forward."""
 
+from bridge.app.cures import PAT_CURE, PERMISSION_CURE
 from bridge.app.errors import CannotStart
 from bridge.forward.client import Forward
 from bridge.forward.errors import Refused, Unauthorized
@@ -11,12 +12,10 @@ async def check_template(forward: Forward, template_id: str, setting: str = "QOD
     try:
         template = await forward.template(template_id)
     except Unauthorized:
-        raise CannotStart(
-            "QODER_PAT was refused: create a new token, and check that QODER_FORWARD_BASE_URL is its region's."
-        ) from None
+        raise CannotStart(PAT_CURE) from None
     except Refused as refused:
         if refused.status == 403:
-            raise CannotStart("QODER_PAT may not use Forward: create a token that may.") from None
+            raise CannotStart(PERMISSION_CURE) from None
         raise CannotStart(
             f"{setting} names no template at QODER_FORWARD_BASE_URL: check both; `im-bridge setup` lists yours."
         ) from None

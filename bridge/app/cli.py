@@ -9,7 +9,7 @@ import typer
 from bridge.app.errors import CannotStart
 
 _GROUP = "im_bridge.commands"
-_BUILT_IN = ("run",)
+_BUILT_IN = ("run", "setup", "doctor", "access", "conversations")
 
 
 def im_bridge(

@@ -1,36 +1,42 @@
 """Where settings come from: the environment, then `.env`, and for any of them a file named by `<NAME>_FILE`."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from dotenv import dotenv_values
-
+from bridge.app.envfile import read_env_file
 from bridge.app.errors import CannotStart
 
-ENV_FILE = Path(".env")
+_LOWER_CASE = ("https_proxy", "http_proxy", "all_proxy", "no_proxy")
 
 
-def read_environment(names: Collection[str]) -> dict[str, str]:
-    """A blank value counts as unset. `names` are the settings that may come from a file."""
-    try:
-        saved = dotenv_values(ENV_FILE, encoding="utf-8-sig", interpolate=False)
-    except (OSError, UnicodeError) as error:
-        raise CannotStart(
-            f"{ENV_FILE} cannot be read ({type(error).__name__}): save it as UTF-8 text."
-        ) from None
-    values: dict[str, str] = {}
-    for source in (saved, os.environ):
-        given = {name: value.strip() for name, value in source.items() if value and value.strip()}
-        values |= given | {name: _read(name, given) for name in names if f"{name}_FILE" in given}
-    return {name: value for name, value in values.items() if value}
+def read_environment() -> dict[str, str]:
+    saved, given = _without_blanks(read_env_file().items()), process_environment()
+    overridden = {twin for name in given for twin in (f"{name}_FILE", name.removesuffix("_FILE"))}
+    return {name: value for name, value in saved.items() if name not in overridden} | given
 
 
-def _read(name: str, given: dict[str, str]) -> str:
-    if name in given:
+def process_environment() -> dict[str, str]:
+    lower = ((name.upper(), os.environ.get(name, "")) for name in _LOWER_CASE)
+    return _without_blanks([*os.environ.items(), *lower])
+
+
+def _without_blanks(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return {name: value.strip() for name, value in pairs if value.strip()}
+
+
+def is_set(values: Mapping[str, str], name: str) -> bool:
+    return name in values or f"{name}_FILE" in values
+
+
+def look_up(values: Mapping[str, str], name: str) -> str:
+    """A setting's value, which is empty if it is not set."""
+    if f"{name}_FILE" not in values:
+        return values.get(name, "")
+    if name in values:
         raise CannotStart(f"{name} and {name}_FILE are both set: keep one of them.")
     try:
-        return Path(given[f"{name}_FILE"]).read_text(encoding="utf-8-sig").strip()
+        return Path(values[f"{name}_FILE"]).expanduser().read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeError) as error:
         raise CannotStart(
             f"{name}_FILE cannot be read ({type(error).__name__}): name a UTF-8 text file."

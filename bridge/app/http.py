@@ -1,12 +1,13 @@
 """The HTTP server: health, metrics and the platforms' webhooks."""
 
 import asyncio
+import errno
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, disable_created_metrics, generate_latest
 
 from bridge.app.errors import CannotStart
 from bridge.app.settings import Settings
@@ -24,6 +25,7 @@ async def serving(settings: Settings, database: Database, stations: list[Station
         for station in stations
         if station.own.uses_webhook
     ]
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     metrics = [web.get("/metrics", partial(_metrics, stations))]
     sites = {"BRIDGE_HTTP_PORT": (settings.bridge_http_port, routes + metrics)}
     if settings.bridge_metrics_port not in (None, settings.bridge_http_port):
@@ -42,9 +44,13 @@ async def serving(settings: Settings, database: Database, stations: list[Station
                 await web.TCPSite(runner, settings.bridge_http_host, port).start()
             except OSError as error:
                 raise CannotStart(
-                    f"{setting} {port} cannot be opened on BRIDGE_HTTP_HOST ({error.strerror}): choose another."
+                    f"{setting} {port} cannot be opened on BRIDGE_HTTP_HOST ({_cause(error)}): choose another."
                 ) from None
         yield
+
+
+def _cause(error: OSError) -> str:
+    return "it is in use" if error.errno == errno.EADDRINUSE else str(error.strerror or error)
 
 
 async def _healthy(_: web.Request) -> web.Response:

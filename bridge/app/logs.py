@@ -11,6 +11,9 @@ from urllib.parse import quote
 import structlog
 from structlog.typing import EventDict
 
+# Anything shorter would match ordinary words and numbers.
+_SHORTEST_SECRET = 8
+
 
 def configure_logs(level: str, secrets: Iterable[str]) -> None:
     terminal = sys.stderr.isatty()
@@ -18,7 +21,7 @@ def configure_logs(level: str, secrets: Iterable[str]) -> None:
         processors=[
             structlog.contextvars.merge_contextvars,
             structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.MaybeTimeStamper(fmt="iso"),
             _describe_exception,
             structlog.dev.ConsoleRenderer() if terminal else structlog.processors.JSONRenderer(),
             Redactor(secrets),
@@ -30,13 +33,22 @@ def configure_logs(level: str, secrets: Iterable[str]) -> None:
     logging.captureWarnings(True)
 
 
+def silence_logs() -> None:
+    """For a command that says all it has to say itself."""
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL))
+    logging.basicConfig(handlers=[logging.NullHandler()], force=True)
+
+
 class Redactor:
     """The last line of defence: nothing is meant to reach it."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
         # A Telegram token begins with the bot's id, and an address holds its password between `:` and `@`.
         cores = {
-            form for secret in secrets for form in (secret, *re.findall(r":([^:@/]{8,})(?:@|$)", secret))
+            form
+            for secret in secrets
+            for form in (secret, *re.findall(r":([^:@/]+)(?:@|$)", secret))
+            if len(form) >= _SHORTEST_SECRET
         }
         self._forms = sorted(
             {form for core in cores for form in (core, quote(core, safe=""))}, key=len, reverse=True
@@ -53,6 +65,8 @@ def _describe_exception(_logger: object, _method: str, event: EventDict) -> Even
     """An exception's message may quote the data that caused it, so only its type and frames are kept."""
     info = event.pop("exc_info", None)
     error = info if isinstance(info, BaseException) else sys.exception() if info else None
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
     if error:
         frames = traceback.extract_tb(error.__traceback__)
         event["error"] = type(error).__name__

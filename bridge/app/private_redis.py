@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import os
 import shutil
 import subprocess
 from collections.abc import AsyncIterator
@@ -33,10 +34,16 @@ class PrivateRedis:
         self.url = f"unix://{quote(str(self._socket))}"
 
     def program(self) -> str:
+        """The server to start. Raises `CannotStart` if it is plain that it could not run."""
         if len(bytes(self._socket)) > _SOCKET_PATH_BYTES:
             raise CannotStart(
                 "BRIDGE_DATA_DIR is too long a path to hold a Unix socket: choose a shorter one."
             )
+        nearest = next(
+            folder for folder in (self._folder, *self._folder.parents) if os.access(folder, os.F_OK)
+        )
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            raise CannotStart("BRIDGE_DATA_DIR cannot be written: choose another folder.")
         if program := shutil.which("redis-server") or shutil.which("valkey-server"):
             return program
         raise CannotStart(
@@ -49,7 +56,8 @@ class PrivateRedis:
 
         With `share`, a server that a running bridge looks after is used and left alone.
         """
-        self.program()
+        if not await self.listening():
+            self.program()
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = (self._folder / "bridge.lock").open("w")
@@ -73,29 +81,8 @@ class PrivateRedis:
                 await self._shut_down()
 
     async def _ensure(self) -> None:
-        if not await self._listening():
-            options = {
-                "dir": self._folder,
-                "port": 0,
-                "unixsocket": self._socket,
-                "unixsocketperm": 600,
-                "appendonly": "yes",
-                "save": "",
-                "logfile": "redis.log",
-            }
-            command = [
-                self.program(),
-                *(word for name, value in options.items() for word in (f"--{name}", str(value))),
-            ]
-            # In a session of its own, so that Ctrl-C leaves it running until the bridge has put its work away.
-            self._process = await asyncio.to_thread(
-                subprocess.Popen,
-                command,
-                env={},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+        if not await self.listening():
+            self._process = self._start()
         for _ in range(_START_SECONDS * 20):
             with suppress(exceptions.RedisError):
                 async with self._client() as client:
@@ -108,17 +95,39 @@ class PrivateRedis:
             f"The private Redis did not start: see {self._folder / 'redis.log'}, or set REDIS_URL."
         )
 
+    def _start(self) -> subprocess.Popen[bytes]:
+        options = {
+            "dir": self._folder,
+            "port": 0,
+            "unixsocket": self._socket,
+            "unixsocketperm": 600,
+            "appendonly": "yes",
+            "save": "",
+            "logfile": "redis.log",
+        }
+        words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+        return subprocess.Popen(
+            [self.program(), *words],
+            env={},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            umask=0o077,
+            # So that Ctrl-C leaves it running until the bridge has put its work away.
+            start_new_session=True,
+        )
+
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(1)
-            if not await self._listening():
+            if not await self.listening():
                 log.error("the private redis has died; starting it again")
                 await self._ensure()
 
-    async def _listening(self) -> bool:
+    async def listening(self) -> bool:
         try:
             _, writer = await asyncio.open_unix_connection(self._socket)
-        except (FileNotFoundError, ConnectionRefusedError):
+        except OSError:
             return False
         writer.close()
         return True

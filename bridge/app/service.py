@@ -8,11 +8,11 @@ from contextlib import aclosing, suppress
 import structlog
 
 from bridge.app.agents import check_template
+from bridge.app.audit import relay_audit_records
 from bridge.app.http import serving
-from bridge.app.settings import Configuration
+from bridge.app.settings import Configuration, StorageSettings, open_network
 from bridge.app.station import Station
 from bridge.app.storage import RedisAway, check_database, open_database
-from bridge.chat.network import Network
 from bridge.conversation.dispatcher import Capacity
 from bridge.conversation.services import Timing
 from bridge.forward.client import Forward
@@ -27,7 +27,9 @@ _CHECK_SECONDS = 10
 
 async def serve_until_signalled(configuration: Configuration) -> None:
     stopping = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
+    # A closed terminal must not leave the private Redis behind, but `nohup` is respected.
+    hangup = () if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else (signal.SIGHUP,)
+    for number in (signal.SIGTERM, signal.SIGINT, *hangup):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     # Each streaming turn holds a socket.
     with suppress(ValueError, OSError):
@@ -40,8 +42,8 @@ async def serve_until_signalled(configuration: Configuration) -> None:
 async def serve(configuration: Configuration, timing: Timing) -> None:
     """Runs until cancelled. Raises `CannotStart` if a setting is wrong."""
     settings = configuration.settings
-    async with aclosing(Network()) as network:
-        forward = Forward(settings.qoder_forward_base_url, settings.qoder_pat.get_secret_value(), network)
+    async with aclosing(open_network(configuration.network)) as network:
+        forward = settings.forward(network)
         stations = [
             Station(cls(own, network), own, settings, timing) for cls, own in configuration.platforms.items()
         ]
@@ -52,9 +54,10 @@ async def serve(configuration: Configuration, timing: Timing) -> None:
         ):
             async with task_group() as checks:
                 checks.create_task(_check_forward(forward, settings.qoder_template_id))
-                checks.create_task(_await_redis(database))
+                checks.create_task(_await_redis(database, settings))
                 for station in stations:
                     checks.create_task(station.check())
+            tasks.create_task(relay_audit_records(database))
             capacity = Capacity(settings.bridge_max_turns)
             for station in stations:
                 tasks.create_task(station.run(database, forward, capacity))
@@ -73,11 +76,11 @@ async def _check_forward(forward: Forward, template_id: str) -> None:
         log.warning("forward is away; messages will wait for it", error=str(error))
 
 
-async def _await_redis(database: Database) -> None:
+async def _await_redis(database: Database, settings: StorageSettings) -> None:
     backoff = Backoff()
     while True:
         try:
-            facts = await check_database(database)
+            facts = await check_database(database, settings)
             break
         except RedisAway as away:
             log.warning("waiting for redis", cure=str(away))

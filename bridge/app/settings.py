@@ -7,11 +7,14 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 
+from bridge.app.environment import look_up
 from bridge.app.errors import CannotStart
-from bridge.app.platforms import adapter_classes, prefix
+from bridge.app.platforms import platforms_on, prefix, switches
 from bridge.chat.adapter import Adapter
-from bridge.chat.settings import Items, PlatformSettings, SettingsModel, Token, WebAddress
+from bridge.chat.network import Network
+from bridge.chat.settings import Items, NetworkSettings, PlatformSettings, SettingsModel, Token, WebAddress
 from bridge.conversation.services import Policy
+from bridge.forward.client import Forward
 
 M = TypeVar("M", bound=SettingsModel)
 
@@ -19,15 +22,33 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 _lower = BeforeValidator(str.lower)
 
 
-class Settings(SettingsModel):
+REGIONS = {
+    "Global": "https://api.qoder.com/api/v1/forward",
+    "China": "https://api.qoder.com.cn/api/v1/forward",
+}
+
+
+class AccountSettings(SettingsModel):
     qoder_pat: Token = Field(description="create a personal access token in Qoder's console")
+    qoder_forward_base_url: WebAddress = REGIONS["Global"]
+
+    def forward(self, network: Network) -> Forward:
+        return Forward(self.qoder_forward_base_url, self.qoder_pat.get_secret_value(), network)
+
+
+class AgentSettings(AccountSettings):
     qoder_template_id: str = Field(description="name the default agent; `im-bridge setup` lists yours")
-    qoder_forward_base_url: WebAddress = "https://api.qoder.com/api/v1/forward"
     qoder_offered_templates: Items = ()
+
+
+class StorageSettings(SettingsModel):
     redis_url: SecretStr | None = None
     bridge_data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
         Path("~/.local/share/im-bridge"), validate_default=True
     )
+
+
+class Settings(StorageSettings, AgentSettings):
     bridge_http_host: str = "127.0.0.1"
     bridge_http_port: Port = 8080
     bridge_metrics_port: Port | None = None
@@ -63,43 +84,51 @@ class Configuration:
     settings: Settings
     platforms: dict[type[Adapter], PlatformSettings]
     """Those whose bot token is set."""
+    network: NetworkSettings
 
     @property
     def secrets(self) -> list[str]:
-        values = (value for model in (self.settings, *self.platforms.values()) for _, value in model)
+        values = (
+            value for model in (self.settings, self.network, *self.platforms.values()) for _, value in model
+        )
         return [value.get_secret_value() for value in values if isinstance(value, SecretStr)]
-
-
-def setting_names() -> list[str]:
-    names = [name.upper() for name in Settings.model_fields]
-    for adapter_class in adapter_classes().values():
-        names += [prefix(adapter_class) + name.upper() for name in adapter_class.settings_model.model_fields]
-    return names
 
 
 def configure(values: Mapping[str, str]) -> Configuration:
     settings = validate(Settings, values)
-    switches = {f"{prefix(cls)}BOT_TOKEN": cls for cls in adapter_classes().values()}
-    platforms = {
-        cls: validate(cls.settings_model, values, prefix(cls))
-        for name, cls in switches.items()
-        if name in values
-    }
+    platforms = {cls: validate(cls.settings_model, values, prefix(cls)) for cls in platforms_on(values)}
     if not platforms:
-        raise CannotStart(f"No chat platform is on: set {' or '.join(switches)}, or run `im-bridge setup`.")
-    return Configuration(settings, platforms)
+        raise CannotStart(no_platform())
+    return Configuration(settings, platforms, validate(NetworkSettings, values))
 
 
-def validate(model: type[M], values: Mapping[str, str], name_prefix: str = "") -> M:
-    names = {field: name_prefix + field.upper() for field in model.model_fields}
+def no_platform() -> str:
+    return f"No chat platform is on: set {' or '.join(switches())}, or run `im-bridge setup`."
+
+
+def open_network(settings: NetworkSettings) -> Network:
     try:
-        return model.model_validate({field: values[name] for field, name in names.items() if name in values})
+        return Network(settings)
+    except OSError:
+        raise CannotStart("SSL_CERT_FILE cannot be read: name a file of PEM certificates.") from None
+
+
+def names_of(model: type[SettingsModel], name_prefix: str = "") -> dict[str, str]:
+    """The name of each field's setting."""
+    return {field: name_prefix + field.upper() for field in model.model_fields}
+
+
+def validate(model: type[M], values: Mapping[str, str], name_prefix: str = "", context: str = "") -> M:
+    names = names_of(model, name_prefix)
+    given = {field: value for field, name in names.items() if (value := look_up(values, name))}
+    try:
+        return model.model_validate(given, context=context)
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors():
             field, cure = (
                 str(error["loc"][0]) if error["loc"] else "",
-                error["msg"].removeprefix("Value error, "),
+                error["msg"].removeprefix("Value error, ").replace("Input should", "it should"),
             )
             if error["type"] == "missing":
                 problems.append(f"{names[field]} is not set: {model.model_fields[field].description}.")
@@ -108,3 +137,7 @@ def validate(model: type[M], values: Mapping[str, str], name_prefix: str = "") -
                     f"{names[field]} is malformed: {cure[0].lower()}{cure[1:]}." if field else f"{cure}."
                 )
         raise CannotStart(" ".join(problems)) from None
+
+
+def is_secret(model: type[SettingsModel], field: str) -> bool:
+    return SecretStr.__name__ in repr(model.model_fields[field].annotation)

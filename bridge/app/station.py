@@ -29,9 +29,10 @@ from bridge.tasks import Backoff, alongside, wait_for
 
 log = structlog.get_logger()
 
+_CHECK_SECONDS = 10
 _HEALTHY_SECONDS = 30
 _OPENING_SECONDS = 3
-_WEBHOOK_CHECK_SECONDS = 60
+WEBHOOK_CHECK_SECONDS = 60
 
 
 class Station:
@@ -44,16 +45,17 @@ class Station:
         """None until the platform has told us who the bot is."""
         self.opened = asyncio.Event()
         """Set once the station is listening, or has had a fair try."""
-        telemetry.hearing.labels(self._name).set(0)
+        telemetry.start_at_zero(self._name)
 
     async def check(self) -> None:
         """A refused token stops start-up. An outage does not: the other platform can still be served."""
         try:
-            await self.adapter.connect()
+            async with asyncio.timeout(_CHECK_SECONDS):
+                await self.adapter.connect()
             self._connected = True
         except TokenRefused as refused:
             raise CannotStart(str(refused)) from None
-        except PlatformError as error:
+        except (PlatformError, TimeoutError) as error:
             log.warning("platform is away; trying on", platform=self._name, error=str(error))
 
     async def run(self, database: Database, forward: Forward, capacity: Capacity) -> None:
@@ -119,11 +121,13 @@ class Station:
             await backoff.pause(wait)
 
     async def _await_webhooks(self, intake: Intake) -> None:
-        """There is no connection to watch, so all we can tell is whether the platform still knows the bot."""
+        """There is no connection to watch, so the platform is asked now and then."""
+        works = True
         while True:
-            intake.hearing(True)
-            await asyncio.sleep(_WEBHOOK_CHECK_SECONDS)
-            await self.adapter.connect()
+            intake.hearing(works)
+            await asyncio.sleep(WEBHOOK_CHECK_SECONDS)
+            if not (works := await self.adapter.webhook_works()):
+                log.warning("cannot hear the platform", platform=self._name, error="its deliveries fail")
 
     def _report(self, error: PlatformError) -> None:
         refused = isinstance(error, TokenRefused)

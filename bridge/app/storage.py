@@ -5,10 +5,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from bridge.app.errors import CannotStart
 from bridge.app.private_redis import PrivateRedis
-from bridge.app.settings import Settings
+from bridge.app.settings import StorageSettings
 from bridge.store.codec import NewerFormat
 from bridge.store.database import Database, StoreError
-from bridge.store.server import LoginRefused, ServerFacts, inspect
+from bridge.store.server import CommandRefused, LoginRefused, ServerFacts, inspect
+
+OLDEST_REDIS = (7, 0)
 
 
 class RedisAway(CannotStart):
@@ -16,37 +18,45 @@ class RedisAway(CannotStart):
 
 
 @asynccontextmanager
-async def open_database(settings: Settings, *, share: bool = False) -> AsyncIterator[Database]:
+async def open_database(settings: StorageSettings, *, share: bool = False) -> AsyncIterator[Database]:
+    """Starts the private Redis if it is needed. With `share`, a running bridge's is used as it is."""
     async with AsyncExitStack() as stack:
-        if settings.redis_url:
-            url = settings.redis_url.get_secret_value()
-        else:
-            private = PrivateRedis(settings.bridge_data_dir)
-            await stack.enter_async_context(private.running(share=share))
-            url = private.url
-        try:
-            database = Database(url)
-        except (ValueError, TypeError):
-            raise CannotStart(
-                "REDIS_URL is malformed: write it like redis://:password@host:6379/0."
-            ) from None
-        stack.push_async_callback(database.close)
+        if not settings.redis_url:
+            await stack.enter_async_context(PrivateRedis(settings.bridge_data_dir).running(share=share))
+        yield await stack.enter_async_context(connect(settings))
+
+
+@asynccontextmanager
+async def connect(settings: StorageSettings) -> AsyncIterator[Database]:
+    url = settings.redis_url
+    try:
+        database = Database(url.get_secret_value() if url else PrivateRedis(settings.bridge_data_dir).url)
+    except (ValueError, TypeError):
+        raise CannotStart("REDIS_URL is malformed: write it like redis://:password@host:6379/0.") from None
+    try:
         yield database
+    finally:
+        await database.close()
 
 
-async def check_database(database: Database) -> ServerFacts:
+async def check_database(database: Database, settings: StorageSettings) -> ServerFacts:
+    name = "REDIS_URL" if settings.redis_url else "The private Redis in BRIDGE_DATA_DIR"
     try:
         facts = await inspect(database)
     except LoginRefused:
-        raise CannotStart("REDIS_URL was refused: check its user name and password.") from None
+        raise CannotStart(f"{name} was refused: check its user name and password.") from None
+    except CommandRefused as error:
+        raise CannotStart(
+            f"{name} refuses a command ({error}): check its database and its user's rights."
+        ) from None
     except NewerFormat as error:
-        raise CannotStart(f"REDIS_URL holds data from a newer im-bridge ({error}): upgrade.") from None
+        raise CannotStart(f"{name} holds data from a newer im-bridge ({error}): upgrade.") from None
     except TypeError:
-        raise CannotStart("REDIS_URL is malformed: it has an option that redis-py does not know.") from None
+        raise CannotStart(f"{name} is malformed: it has an option that redis-py does not know.") from None
     except StoreError as error:
         raise RedisAway(
-            f"REDIS_URL does not answer ({type(error).__name__}): check its address and TLS."
+            f"{name} does not answer ({type(error).__name__}): check that it runs, its address and TLS."
         ) from None
-    if facts.version < (7, 0):
-        raise CannotStart("REDIS_URL names a Redis older than 7.0: upgrade it.")
+    if facts.version < OLDEST_REDIS:
+        raise CannotStart(f"{name} is older than Redis 7.0: upgrade it.")
     return facts

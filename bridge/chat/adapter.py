@@ -1,6 +1,6 @@
 """What the core needs from a chat platform. An adapter translates: it has no loop, retry or state."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -10,6 +10,7 @@ from aiohttp import web
 from bridge.chat.address import Address
 from bridge.chat.inbound import Attachment, Click, Message, Quote, Receiver
 from bridge.chat.network import Network
+from bridge.chat.operator import Dialogue, Finding
 from bridge.chat.parts import Markdown, Panel
 from bridge.chat.settings import PlatformSettings
 
@@ -81,6 +82,13 @@ class Adapter(Protocol):
 
     def __init__(self, settings: Any, network: Network) -> None: ...
 
+    @staticmethod
+    def set_up(dialogue: Dialogue) -> None:
+        """Lead the operator from nothing to a bot of which they are the admin."""
+
+    def examine(self) -> AsyncIterator[Finding]:
+        """Look for what is wrong on the platform's side. It changes nothing and takes no event."""
+
     async def connect(self) -> None:
         """Check the tokens and learn who the bot is. It changes nothing, and may be repeated as a ping."""
 
@@ -91,6 +99,9 @@ class Adapter(Protocol):
         """Take events until the connection breaks. Not used if the settings ask for a webhook."""
 
     async def webhook(self, request: web.Request, receiver: Receiver) -> web.StreamResponse: ...
+
+    async def webhook_works(self) -> bool:
+        """As far as the platform will tell. An error leads to `register` again."""
 
     async def describe(self, item: Heard) -> Heard:
         """Fill in names and standing. They may cost calls, so intake asks only about what is for the bot."""

@@ -2,29 +2,41 @@
 
 import ssl
 from collections.abc import AsyncIterable
-from urllib.request import getproxies, proxy_bypass
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
+from typing import Any
 
 import aiohttp
 import httpx
-from aiohttp_socks import ProxyConnector
+from aiohttp.connector import Connection
+from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 from httpx_aiohttp import AiohttpTransport
 from yarl import URL
 
 from bridge.chat.errors import TooLarge
+from bridge.chat.settings import NetworkSettings
 
 
 class Network:
-    def __init__(self) -> None:
-        self.tls = httpx.create_ssl_context()
+    def __init__(self, settings: NetworkSettings | None = None) -> None:
+        """Raises OSError if the certificates cannot be read."""
+        self._settings = settings = settings or NetworkSettings()
+        if settings.ssl_cert_file or settings.ssl_cert_dir:
+            self.tls = ssl.create_default_context(cafile=settings.ssl_cert_file, capath=settings.ssl_cert_dir)
+        else:
+            self.tls = httpx.create_ssl_context(trust_env=False)
         self._sessions: list[aiohttp.ClientSession] = []
         self._shared: dict[str | None, aiohttp.ClientSession] = {}
 
     def proxy_for(self, url: str) -> str | None:
         """The proxy that the standard variables choose for this address."""
-        target, proxies = URL(url), getproxies()
-        if proxy_bypass(target.host or ""):
+        target, settings = URL(url), self._settings
+        proxy = (
+            settings.https_proxy if target.scheme == "https" else settings.http_proxy
+        ) or settings.all_proxy
+        if proxy is None or any(_exempts(entry, target) for entry in settings.no_proxy):
             return None
-        return proxies.get(target.scheme) or proxies.get("all")
+        return proxy.get_secret_value()
 
     def session(self, proxy: str | None, connections: int = 100) -> aiohttp.ClientSession:
         """A pool of its own, without a limit if `connections` is 0. It is closed with the network."""
@@ -53,14 +65,32 @@ class Network:
             await session.close()
 
 
+def _exempts(entry: str, target: URL) -> bool:
+    """A NO_PROXY entry is `*`, a range of addresses, or a domain that may have a port."""
+    host, domain = target.host or "", entry.lower().lstrip("*.")
+    with suppress(ValueError):
+        return ip_address(host) in ip_network(entry, strict=False)
+    return (
+        entry == "*" or f".{host}".endswith(f".{domain}") or f".{host}:{target.port}".endswith(f".{domain}")
+    )
+
+
+class _SocksConnector(ProxyConnector):
+    async def connect(self, *args: Any, **kwargs: Any) -> Connection:
+        """Its own errors are neither aiohttp's nor the system's, so no caller would take them for an outage."""
+        try:
+            return await super().connect(*args, **kwargs)
+        except (ProxyConnectionError, ProxyError, ProxyTimeoutError, EOFError) as error:
+            raise aiohttp.ClientConnectionError("the SOCKS proxy did not connect") from error
+
+
 def _is_socks(proxy: str | None) -> bool:
     return bool(proxy and proxy.startswith("socks"))
 
 
 def _connector(proxy: str | None, tls: ssl.SSLContext, connections: int) -> aiohttp.TCPConnector:
     if proxy and _is_socks(proxy):
-        # The proxy resolves names either way, so socks5h is the same as socks5.
-        return ProxyConnector.from_url(proxy.replace("socks5h:", "socks5:"), ssl=tls, limit=connections)
+        return _SocksConnector.from_url(proxy, ssl=tls, limit=connections)
     return aiohttp.TCPConnector(ssl=tls, limit=connections)
 
 

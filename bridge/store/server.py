@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from redis import exceptions
 
 from bridge.store.codec import FORMAT, NewerFormat
-from bridge.store.database import Database
+from bridge.store.database import AWAY, Database
 from bridge.store.keys import BOTS, FORMAT_KEY, Keys
 
 
@@ -15,25 +15,42 @@ class ServerFacts:
     append_only: bool
     eviction_policy: str
     may_evict: bool
+    memory_limited: bool
+    replica: bool
 
 
 class LoginRefused(Exception):
     pass
 
 
+class CommandRefused(Exception):
+    """The message is the server's."""
+
+
 async def inspect(database: Database) -> ServerFacts:
-    """Tried once, and changes nothing. Raises `LoginRefused`, `NewerFormat` or a `StoreError`."""
+    """Tried once, and changes nothing. Raises `LoginRefused`, `CommandRefused`, `NewerFormat` or a `StoreError`."""
     try:
         info = await database.redis.info()
+        stored = int(await database.redis.get(FORMAT_KEY) or FORMAT)
     except exceptions.AuthenticationError:
         raise LoginRefused from None
-    stored = int(await database.redis.get(FORMAT_KEY) or FORMAT)
+    except AWAY:
+        raise
+    except exceptions.ResponseError as error:
+        raise CommandRefused(str(error).partition(", with args")[0]) from None
     if stored > FORMAT:
         raise NewerFormat(stored)
     policy = info.get("maxmemory_policy", "noeviction")
     version = tuple(int(number) for number in str(info["redis_version"]).split(".")[:2])
-    # Nearly all our keys expire, so the volatile policies threaten them too.
-    return ServerFacts(version, bool(info.get("aof_enabled")), policy, may_evict=policy != "noeviction")
+    return ServerFacts(
+        version,
+        append_only=bool(info.get("aof_enabled")),
+        eviction_policy=policy,
+        # Nearly all our keys expire, so the volatile policies threaten them too.
+        may_evict=policy != "noeviction",
+        memory_limited=bool(info.get("maxmemory")),
+        replica=info.get("role") == "slave",
+    )
 
 
 async def enrol(database: Database, keys: Keys) -> None:

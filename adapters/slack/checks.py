@@ -1,0 +1,52 @@
+"""Checks Slack's tokens, and what the bot's token may do."""
+
+from collections.abc import AsyncIterator
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.api import APP_TOKEN_CURE, translated
+from adapters.slack.manifest import needed_scopes
+from adapters.slack.settings import SlackSettings
+from bridge.chat.errors import ContentRefused, TokenRefused
+from bridge.chat.operator import Finding
+
+
+async def examine(client: AsyncWebClient, settings: SlackSettings) -> AsyncIterator[Finding]:
+    for check in (check_bot_token, check_app_token):
+        try:
+            yield Finding("ok", await check(client, settings))
+        except TokenRefused as refused:
+            yield Finding("FAIL", str(refused))
+
+
+async def check_bot_token(client: AsyncWebClient, _: SlackSettings) -> str:
+    with translated():
+        me = await client.auth_test()
+    granted = next((value for name, value in me.headers.items() if name.lower() == "x-oauth-scopes"), None)
+    bot = f"SLACK_BOT_TOKEN is @{me.get('user', me['user_id'])} in {me.get('team', 'its workspace')}"
+    if granted is None:
+        return f"{bot}; Slack did not list its scopes."
+    if missing := sorted(needed_scopes() - set(granted.replace(",", " ").split())):
+        raise TokenRefused(
+            f"SLACK_BOT_TOKEN lacks {', '.join(missing)}: add to the bot token scopes "
+            "under OAuth & Permissions, and reinstall the app."
+        )
+    return f"{bot}, with every scope it needs."
+
+
+async def check_app_token(client: AsyncWebClient, settings: SlackSettings) -> str:
+    if settings.uses_webhook:
+        return "Events come over HTTP. SLACK_SIGNING_SECRET is first put to the test when Slack sends one."
+    # Only a connection takes a share of the events; an address that is never used takes none.
+    await socket_url(client, settings)
+    return "SLACK_APP_TOKEN can open Socket Mode."
+
+
+async def socket_url(client: AsyncWebClient, settings: SlackSettings) -> str:
+    assert settings.app_token
+    try:
+        with translated(APP_TOKEN_CURE):
+            opened = await client.apps_connections_open(app_token=settings.app_token.get_secret_value())
+    except ContentRefused:
+        raise TokenRefused(APP_TOKEN_CURE) from None
+    return str(opened["url"])

@@ -1,0 +1,46 @@
+"""Slack's step of `im-bridge setup`."""
+
+from adapters.slack.api import translated, web_client
+from adapters.slack.checks import check_app_token, check_bot_token
+from adapters.slack.manifest import creation_link
+from adapters.slack.settings import SlackSettings
+from bridge.chat.errors import ContentRefused
+from bridge.chat.network import Network
+from bridge.chat.operator import Dialogue, WrongAnswer
+from bridge.chat.parts import one_line
+
+
+def set_up(dialogue: Dialogue) -> None:
+    dialogue.say(f"1. Open this link, choose your workspace and create the app:\n\n{creation_link()}\n")
+    dialogue.say("2. Under OAuth & Permissions, install the app and copy the Bot User OAuth Token.")
+    dialogue.ask(SlackSettings, "bot_token", "Bot token (xoxb-…)", _bot_token)
+    # An app-level token would move a deployment that takes its events over HTTP to Socket Mode.
+    if dialogue.get("app_token") or not dialogue.get("signing_secret"):
+        dialogue.say("3. Under Basic Information > App-Level Tokens, generate one with connections:write.")
+        dialogue.ask(SlackSettings, "app_token", "App-level token (xapp-…)", _app_token)
+    dialogue.say("To be the bot's admin, open your profile in Slack and choose Copy member ID from its menu.")
+    dialogue.ask(SlackSettings, "admins", "Your member ID (U…)", _admins)
+    if not dialogue.get("allowed_users"):
+        dialogue.say("Every full member of the workspace may write to the bot, or /invite it to a channel.")
+
+
+async def _bot_token(settings: SlackSettings, network: Network) -> str:
+    return await check_bot_token(web_client(settings, network), settings)
+
+
+async def _app_token(settings: SlackSettings, network: Network) -> str:
+    return await check_app_token(web_client(settings, network), settings)
+
+
+async def _admins(settings: SlackSettings, network: Network) -> str:
+    client, names = web_client(settings, network), []
+    for admin in settings.admins:
+        try:
+            with translated():
+                user = (await client.users_info(user=admin))["user"]
+        except ContentRefused:
+            raise WrongAnswer(f"Slack knows no member {admin}: copy the id from your profile.") from None
+        if user.get("is_bot"):
+            raise WrongAnswer(f"{admin} is a bot: copy the id from your own profile.")
+        names.append(one_line((user.get("profile") or {}).get("real_name") or user.get("name") or admin, 60))
+    return f"Admin: {', '.join(names)}."

@@ -1,0 +1,59 @@
+"""Checks Telegram's token, and whether messages can reach the bot."""
+
+import time
+from collections.abc import AsyncIterator
+
+from telegram import Bot, WebhookInfo
+from yarl import URL
+
+from adapters.telegram.api import translated
+from adapters.telegram.settings import TelegramSettings
+from bridge.chat.operator import Finding
+
+# Telegram tries a failed delivery again within two minutes.
+_RECENT_SECONDS = 180
+
+
+async def examine(bot: Bot, settings: TelegramSettings) -> AsyncIterator[Finding]:
+    """It never polls, which would cut a running bridge's poll short."""
+    with translated():
+        me = await bot.get_me()
+    yield Finding("ok", f"TELEGRAM_BOT_TOKEN is @{me.username}.")
+    if me.can_read_all_group_messages:
+        yield Finding("ok", "Privacy mode is off, so the bot hears mentions in groups.")
+    else:
+        yield Finding(
+            "warn",
+            "Privacy mode is on, so in groups the bot hears /ask and replies but no mentions: "
+            "to change that, send /setprivacy to @BotFather and add the bot to each group again.",
+        )
+    with translated():
+        webhook = await bot.get_webhook_info()
+    yield _delivery(webhook, settings.webhook_url)
+
+
+def _delivery(webhook: WebhookInfo, wanted: str | None) -> Finding:
+    if webhook.url and webhook.url != wanted:
+        # Its path may be a secret.
+        return Finding(
+            "FAIL",
+            f"A stale webhook sends this bot's messages to {URL(webhook.url).host}: "
+            "stop whatever set it, then start the bridge, which takes the bot over.",
+        )
+    if not wanted:
+        return Finding("ok", "No webhook stands in the way of polling.")
+    if not webhook.url:
+        return Finding("warn", "The webhook is not registered yet: start the bridge.")
+    if is_failing(webhook):
+        return Finding(
+            "FAIL",
+            f"Telegram cannot deliver to TELEGRAM_WEBHOOK_URL ({webhook.last_error_message}): "
+            "check that it leads to a running bridge.",
+        )
+    return Finding("ok", "The webhook is registered.")
+
+
+def is_failing(webhook: WebhookInfo) -> bool:
+    """The last error stays on record long after it has been put right."""
+    failed_at = webhook.last_error_date.timestamp() if webhook.last_error_date else 0
+    return bool(webhook.pending_update_count) and time.time() - failed_at < _RECENT_SECONDS

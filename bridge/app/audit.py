@@ -1,0 +1,44 @@
+"""Gets what the command line does into the bridge's log, which is where audit records are collected."""
+
+import asyncio
+import getpass
+import os
+import socket
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import structlog
+
+from bridge import telemetry
+from bridge.store.audit import AuditRecord, leave_record, take_records
+from bridge.store.codec import NewerFormat
+from bridge.store.database import Database, StoreError
+from bridge.store.space import Space
+
+log = structlog.get_logger()
+
+_LOOK_SECONDS = 1
+
+
+async def audit_command(space: Space, action: str, what: str) -> None:
+    now = datetime.now(UTC).isoformat().replace("+00:00", "Z")
+    who = f"cli:{_account()}@{socket.gethostname()}"
+    await leave_record(space.database, AuditRecord(action, who, what, space.keys.platform, now))
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        # A container's user often has no name.
+        return str(os.getuid())
+
+
+async def relay_audit_records(database: Database) -> None:
+    while True:
+        try:
+            for record in await take_records(database):
+                telemetry.audit(**asdict(record))
+        except (StoreError, NewerFormat, ValueError):
+            log.exception("audit records could not be read")
+        await asyncio.sleep(_LOOK_SECONDS)

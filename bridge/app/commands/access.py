@@ -1,0 +1,82 @@
+"""`im-bridge access`."""
+
+from typing import Annotated
+
+import typer
+
+from bridge.app.audit import audit_command
+from bridge.app.bots import choose_bot, with_bots
+from bridge.app.environment import look_up, read_environment
+from bridge.app.errors import CannotStart
+from bridge.app.output import AsJson, Row, print_json, print_table
+from bridge.app.platforms import adapter_class, platform_names
+from bridge.chat.settings import split_items
+from bridge.store.directory import Directory
+from bridge.store.space import Space
+
+access = typer.Typer(no_args_is_help=True, help="Admit, revoke and list people and chats, with no restart.")
+
+Platform = Annotated[str, typer.Argument(help="A platform's name, or PLATFORM:BOT if it has several bots.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The id of a person or a chat.")]
+
+# A group's id may begin with a minus sign.
+_NEGATIVE_IDS = {"ignore_unknown_options": True}
+_LISTS = {"ADMINS": "admin", "ALLOWED_USERS": "allowed", "ALLOWED_CHATS": "allowed"}
+
+
+@access.command(context_settings=_NEGATIVE_IDS)
+def admit(platform: Platform, name: Id) -> None:
+    """Let a person use the bot, or everyone in a chat."""
+    name = with_bots(lambda spaces: _grant(choose_bot(spaces, platform), name, admitted=True))
+    typer.echo(f"{name} is admitted.")
+
+
+@access.command(context_settings=_NEGATIVE_IDS)
+def revoke(platform: Platform, name: Id) -> None:
+    """Shut a person or a chat out, whatever the settings allow."""
+    name = with_bots(lambda spaces: _grant(choose_bot(spaces, platform), name, admitted=False))
+    typer.echo(f"{name} is revoked.")
+
+
+@access.command("list")
+def list_access(as_json: AsJson = False) -> None:
+    """Show whom the settings name, and who was admitted or revoked."""
+    rows = with_bots(_rows)
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(rows, ["platform", "bot", "id", "access", "source"], "Nobody is listed.")
+
+
+async def _grant(space: Space, name: str, *, admitted: bool) -> str:
+    name, platform = name.strip().upper(), space.keys.platform
+    try:
+        adapter_class(platform).settings_model.check_ids([name])
+    except ValueError as error:
+        raise CannotStart(f"That is not an id: {error}.") from None
+    if name in _listed(setting := f"{platform.upper()}_ADMINS"):
+        raise CannotStart(f"{name} is an admin, and so always allowed: change {setting} instead.")
+    await Directory(space).grant(name, admitted=admitted)
+    await audit_command(space, "admit" if admitted else "revoke", name)
+    return name
+
+
+async def _rows(spaces: list[Space]) -> list[Row]:
+    rows: list[Row] = [
+        {"platform": platform, "bot": None, "id": name, "access": state, "source": setting}
+        for platform in platform_names()
+        for suffix, state in _LISTS.items()
+        for setting in [f"{platform.upper()}_{suffix}"]
+        for name in _listed(setting)
+    ]
+    for space in spaces:
+        bot = {"platform": space.keys.platform, "bot": space.keys.bot_id}
+        for name, admitted in (await Directory(space).grants()).items():
+            rows.append(
+                {**bot, "id": name, "access": "admitted" if admitted else "revoked", "source": "command"}
+            )
+    return rows
+
+
+def _listed(setting: str) -> tuple[str, ...]:
+    return split_items(look_up(read_environment(), setting))

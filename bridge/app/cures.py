@@ -1,0 +1,26 @@
+"""A service's failure in one line, with what the operator can do about it."""
+
+from bridge.chat.errors import PlatformError, RateLimited, TokenRefused
+from bridge.forward.errors import ForwardError, Refused, Unauthorized
+
+PAT_CURE = "QODER_PAT was refused: create a new token, and check that QODER_FORWARD_BASE_URL is its region's."
+PERMISSION_CURE = "QODER_PAT may not use Forward: create a token that may."
+
+
+def explain(error: ForwardError | PlatformError | TimeoutError, prefix: str) -> str:
+    """`prefix` begins the settings of the platform that failed, and is empty for Forward."""
+    if isinstance(error, TokenRefused):
+        return str(error)
+    if isinstance(error, Unauthorized):
+        return PAT_CURE
+    if isinstance(error, Refused):
+        wrong_address = f"QODER_FORWARD_BASE_URL refused a call ({error}): it should end in /api/v1/forward."
+        return PERMISSION_CURE if error.status == 403 else wrong_address
+    address = f"{prefix}API_URL" if prefix else "QODER_FORWARD_BASE_URL"
+    if isinstance(error, RateLimited):
+        return f"{address} is busy ({error}): try again."
+    if "Certificate" in str(error) or "SSLCert" in str(error):
+        return f"{address} has a certificate that is not trusted: name its authority in SSL_CERT_FILE."
+    return (
+        f"{address} gave no usable answer ({str(error) or 'timed out'}): check it, the network and any proxy."
+    )

@@ -1,0 +1,25 @@
+"""Finds variables that look like settings and are not."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+
+from bridge.app.platforms import platforms_on, prefix, switches
+from bridge.app.settings import Settings, names_of
+
+# Other programs have variables that begin with QODER_ or a platform's name, so there only a near miss counts.
+_NEAR_MISS = 0.9
+_RESEMBLANCE = 0.75
+
+
+def misspellings(values: Mapping[str, str]) -> Iterator[str]:
+    known = [*names_of(Settings).values(), *switches()]
+    for cls in platforms_on(values):
+        known += names_of(cls.settings_model, prefix(cls)).values()
+    for name in sorted(values):
+        if (setting := name.removesuffix("_FILE")) in known:
+            continue
+        ours = name.startswith("BRIDGE_")
+        if meant := get_close_matches(setting, known, n=1, cutoff=_RESEMBLANCE if ours else _NEAR_MISS):
+            yield f"{name} is not a setting: did you mean {meant[0]}?"
+        elif ours:
+            yield f"{name} is not a setting: remove it."

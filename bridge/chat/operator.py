@@ -1,0 +1,41 @@
+"""How an adapter speaks to the operator, in `im-bridge setup` and `im-bridge doctor`."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+from bridge.chat.network import Network
+from bridge.chat.settings import SettingsModel
+
+S = TypeVar("S", bound=SettingsModel)
+
+Check = Callable[[S, Network], Awaitable[str]]
+"""Tries settings against their service and says what it found. Raises `WrongAnswer` or the service's errors."""
+
+
+class WrongAnswer(Exception):
+    """The message tells the operator what to do instead."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """Anything but `ok` names its cure. Only `FAIL` makes the doctor fail."""
+
+    level: Literal["ok", "warn", "FAIL"]
+    text: str
+
+
+class Dialogue(Protocol):
+    """One step of the set-up. A field is a setting's name in lower case, without the platform's prefix."""
+
+    def say(self, text: str) -> None: ...
+
+    def get(self, field: str) -> str:
+        """What is set so far, or nothing."""
+
+    def put(self, field: str, value: str) -> None: ...
+
+    def ask(
+        self, model: type[S], field: str, question: str, check: Check[S], *, find: Check[S] | None = None
+    ) -> None:
+        """Ask until the answer passes the check. An empty answer keeps what is set, or else `find`s the value."""

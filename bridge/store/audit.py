@@ -1,0 +1,29 @@
+"""Audit records of the command line, on their way to a running bridge's log."""
+
+from dataclasses import dataclass
+
+from bridge.store.codec import Codec
+from bridge.store.database import Database
+
+_KEY = "{im-bridge}:audit"
+_AT_ONCE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class AuditRecord:
+    action: str
+    who: str
+    what: str
+    where: str
+    timestamp: str
+
+
+_RECORD: Codec[AuditRecord] = Codec(AuditRecord)
+
+
+async def leave_record(database: Database, record: AuditRecord) -> None:
+    await database.call(lambda redis: redis.rpush(_KEY, _RECORD.encode(record)))
+
+
+async def take_records(database: Database) -> list[AuditRecord]:
+    return [_RECORD.decode(text) for text in await database.call(lambda r: r.lpop(_KEY, _AT_ONCE)) or []]
