@@ -18,12 +18,20 @@ class Draft:
         self._events = scheme in ("events", "both") and session.incremental
         self._message_id = new_id("msg")
         self._pieces: list[str] = []
+        self._turn = session.turn
         if self._frames:
             session.announce(self.id, "agent.thinking" if thinking else "agent.message")
         self._incremental("message_start", message={"role": "assistant", "content": []})
         self._incremental("content_block_start", index=0, content_block=self._content(self._block, ""))
 
+    @property
+    def _dropped(self) -> bool:
+        """A turn that is stopped leaves its draft without a whole event."""
+        return self._turn is None or self._turn.ended.is_set()
+
     def add(self, text: str) -> None:
+        if self._dropped:
+            return
         self._on_text()
         self._pieces.append(text)
         if self._frames:
@@ -32,6 +40,8 @@ class Draft:
 
     def finish(self, final: str | None = None) -> Json:
         """Send the whole event, which says `final` if that is given."""
+        if self._dropped:
+            return {}
         self._on_text()
         self._incremental("content_block_stop", index=0)
         self._incremental("message_delta", delta={"stop_reason": "end_turn", "stop_sequence": None})

@@ -10,6 +10,7 @@ from playground.forward.quirks import Quirks
 from playground.forward.wire import Refusal, new_id, require, timestamp
 
 STORAGE_PATH = "/forward-storage"
+MANAGED_PATH = "/api/v1/cloud"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,8 @@ class Files(dict[str, File]):
         return web.json_response(body | {"downloadable": False}, status=201)
 
     async def download(self, request: web.Request, call: Call) -> web.Response:
+        if request.path.startswith(MANAGED_PATH) != self._quirks.files_only_in_managed:
+            raise Refusal(404, "file_not_found")
         file = self.find(request.match_info["id"])
         url = f"{request.url.origin()}{STORAGE_PATH}/{file.id}?signature={self._signature}"
         body = {"url": url, "expires_at": timestamp(in_seconds=3600)}

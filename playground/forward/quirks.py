@@ -11,6 +11,8 @@ class Quirks:
     deltas: Scheme = "frames"
     """`frames` is the current scheme. `events`, the older one, also needs the session's flag."""
     refuse_source_type: bool = False
+    ignore_source_type: bool = False
+    """A session is reported as `api`, whatever it was created as."""
     refuse_incremental_flag: bool = False
     refuse_event_deltas: bool = False
     cancel_keeps_pending: bool = False
@@ -26,9 +28,13 @@ class Quirks:
     """Streams refuse every `Last-Event-ID`, and history every `after_id` that is not from its own paging."""
     repeat_boundary: bool = False
     running_before_message: bool = False
+    further_events: bool = False
+    """A turn also has span, thread and usage events."""
     close_stream_on_idle: bool = False
     busy_code: str = "turn_already_running"
     download_redirects: bool = False
+    files_only_in_managed: bool = False
+    """A download is 404 on Forward, and works under `/api/v1/cloud`."""
     credits_field: Literal["total_credits", "credits", ""] = "total_credits"
     """Empty where billing is off."""
     credits_per_turn: float = 1.5

@@ -105,6 +105,9 @@ class Runtime:
         turn = Turn(session, session.emit(kind, **fields), self.files)
         if not self.quirks.running_before_message:
             session.emit("session.status_running")
+        if self.quirks.further_events:
+            session.emit("session.thread_status_running")
+            session.emit("span.model_request_start")
         session.turns.append(turn)
         self.turns.append(turn)
         turn.task = asyncio.create_task(self._play(turn, script))

@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 
 from playground.forward.faults import Faults, Route
-from playground.forward.files import STORAGE_PATH
+from playground.forward.files import MANAGED_PATH, STORAGE_PATH
 from playground.forward.gate import Call, Endpoint, Gate
 from playground.forward.routes import SessionRoutes
 from playground.forward.runtime import Runtime
@@ -43,6 +43,9 @@ class Forward(Runtime):
         ]
         for route, method, path, endpoint in routes:
             app.router.add_route(method, BASE_PATH + path, self._gate.guard(route, endpoint))
+        app.router.add_get(
+            MANAGED_PATH + "/files/{id}/content", self._gate.guard("download", self.files.download)
+        )
         app.router.add_get(STORAGE_PATH + "/{id}", self._gate.guard("storage", self.files.storage))
         app.on_shutdown.append(lambda _: self.close())
 

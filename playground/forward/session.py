@@ -30,7 +30,7 @@ class Session:
         self.template_id: str = template["id"]
         self.title: str = body.get("title", "")
         self.metadata: Json = body.get("metadata", {})
-        self.source_type: str = body.get("source_type", "api")
+        self.source_type: str = "api" if quirks.ignore_source_type else body.get("source_type", "api")
         self.incremental: bool = body.get("incremental_streaming_enabled", False)
         self.status = "idle"
         self.created_at = timestamp()

@@ -67,7 +67,8 @@ class Turn:
         """Write a message word by word, or in the given pieces, spread over `seconds`."""
         draft = self.draft(deltas)
         await _pace(draft, text, seconds)
-        self.said.append(draft.finish(final)["content"][0]["text"])
+        if message := draft.finish(final):
+            self.said.append(message["content"][0]["text"])
 
     def draft(self, deltas: Scheme | None = None) -> Draft:
         return Draft(self.session, deltas or self.session.quirks.deltas, self._speak)
@@ -160,6 +161,10 @@ class Turn:
         session.active_seconds += self.ended_at - self.began_at
         session.drop_drafts()
         self.ended.set()
+        if session.quirks.further_events:
+            self.emit("span.model_request_end", is_error=False)
+            self.emit("session.usage", total_credits=session.credits)
+            self.emit("session.thread_status_idle", stop_reason={"type": reason})
         if idle:
             self.emit("session.status_idle", stop_reason={"type": reason} if reason else None)
         if session.quirks.close_stream_on_idle:
