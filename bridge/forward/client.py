@@ -1,7 +1,7 @@
 """The Forward calls that the bridge needs. Each is tried once: patience is the caller's business."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +12,7 @@ from bridge.chat.network import Network, read_at_most
 from bridge.forward.errors import Refused, Unreachable
 from bridge.forward.events import Event, parse_frame
 from bridge.forward.objects import Created, FileLink, Identity, Mount, Page, Session, Template
-from bridge.forward.wire import check, parse, reaching, server_events
+from bridge.forward.wire import check, parse, parse_rows, reaching, server_events
 
 _THINKING_BETA = {"X-Qoder-Beta": "thinking-event-stream-delta-2026-07-20"}
 
@@ -37,7 +37,7 @@ class Forward:
         self._extras_from = 0
 
     async def templates(self) -> list[Template]:
-        return [Template.model_validate(row) for row in await self._rows("templates", status="active")]
+        return parse_rows(Template, await self._rows("templates", status="active"))
 
     async def template(self, template_id: str) -> Template:
         return parse(Template, await self._call("GET", "templates", template_id))
@@ -55,7 +55,7 @@ class Forward:
             raise
 
     async def _find_identity(self, external_id: str) -> Identity | None:
-        identities = map(Identity.model_validate, await self._rows("identities", external_id=external_id))
+        identities = parse_rows(Identity, await self._rows("identities", external_id=external_id))
         return next((identity for identity in identities if identity.external_id == external_id), None)
 
     async def create_session(
@@ -101,7 +101,7 @@ class Forward:
     async def thread_events(self, session_id: str) -> list[Event]:
         """The events of every child agent."""
         rows = []
-        for thread in map(Created.model_validate, await self._rows("sessions", session_id, "threads")):
+        for thread in parse_rows(Created, await self._rows("sessions", session_id, "threads")):
             rows += await self._rows("sessions", session_id, "threads", thread.id, "events")
         return _events(rows)
 
@@ -110,7 +110,8 @@ class Forward:
         self, session_id: str, after: str, deltas: list[str]
     ) -> AsyncIterator[AsyncIterator[ServerSentEvent]]:
         url = self._url("sessions", session_id, "events", "stream")
-        headers = {"Accept": "text/event-stream", "Last-Event-ID": after}
+        # Uncompressed, so that the limit on a frame counts the bytes that we would hold.
+        headers = {"Accept": "text/event-stream", "Accept-Encoding": "identity", "Last-Event-ID": after}
         headers |= _THINKING_BETA if "agent.thinking" in deltas else {}
         with reaching():
             async with self._streams.stream(
@@ -132,10 +133,7 @@ class Forward:
         return parse(Mount, response).mount_path or path
 
     async def download(self, file_id: str, limit_bytes: int) -> bytes:
-        response = await self._call("GET", "files", file_id, "content")
-        url = (
-            response.headers["location"] if response.has_redirect_location else parse(FileLink, response).url
-        )
+        url = await self._link(file_id)
         # The link is signed, and its host must not see our token.
         proxy = self._network.proxy_for(url)
         if proxy not in self._storage:
@@ -148,15 +146,35 @@ class Forward:
                     raise kind(reply.status_code, "storage")
                 return await read_at_most(reply.aiter_bytes(), limit_bytes)
 
+    async def _link(self, file_id: str) -> str:
+        response = await self._call("GET", "files", file_id, "content")
+        if response.status_code == 404 and self._base_url.endswith("/forward"):
+            # Some artifacts are known only to the Managed API, beside Forward on the same origin.
+            managed = f"{self._base_url.removesuffix('forward')}cloud/files/{quote(file_id, safe='')}/content"
+            with reaching():
+                second = await self._calls.get(managed)
+            # A token that is only good for Forward is refused there, which says nothing new.
+            response = response if second.status_code in (401, 403, 404) else second
+        link = (
+            response.headers["location"] if response.has_redirect_location else parse(FileLink, response).url
+        )
+        with suppress(httpx.InvalidURL):
+            if (url := response.url.join(link)).scheme in ("http", "https"):
+                return str(url)
+        raise Refused(response.status_code, "unusable_link")
+
     async def _rows(self, *path: str, after: str = "", **query: str) -> list[Any]:
         rows: list[Any] = []
         while True:
             params = query | {"limit": "100"} | ({"after_id": after} if after else {})
             page = parse(Page, await self._call("GET", *path, params=params))
             rows += page.data
-            if not page.has_more or page.last_id in ("", after):
+            if not (page.has_more and page.data):
                 return rows
-            after = page.last_id
+            last = page.last_id or parse_rows(Created, page.data[-1:])[0].id
+            if last == after:
+                return rows
+            after = last
 
     async def _call(self, method: str, *path: str, **options: Any) -> httpx.Response:
         with reaching():

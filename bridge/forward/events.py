@@ -16,7 +16,17 @@ class Block(Wire):
     thinking: str = ""
 
 
-Blocks = Annotated[list[Block], BeforeValidator(lambda v: [{"text": v}] if isinstance(v, str) else v)]
+def _readable_blocks(content: object) -> list[object]:
+    """Content may be one bare string or block. A kind of block that we do not read may have any shape."""
+    blocks = content if isinstance(content, list) else [content]
+    blocks = [{"text": block} if isinstance(block, str) else block for block in blocks]
+    return [
+        {"type": b["type"]} if isinstance(b, dict) and b.get("type") not in (None, "text", "thinking") else b
+        for b in blocks
+    ]
+
+
+Blocks = Annotated[list[Block], BeforeValidator(_readable_blocks)]
 
 
 class Event(Wire):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bridge.chat.jsontext import load_json
 from bridge.forward.client import Forward
 from bridge.forward.drafts import Drafts, Fragment
-from bridge.forward.errors import Refused, Unreachable
+from bridge.forward.errors import Refused
 from bridge.forward.events import (
     DefineOutcome,
     DeltaFrame,
@@ -15,6 +15,7 @@ from bridge.forward.events import (
     UserMessage,
     parse_frame,
 )
+from bridge.forward.wire import stream_failure
 
 _KEEP_ALIVE = ("ping", "heartbeat")
 
@@ -26,7 +27,7 @@ class Feed:
         self._forward, self._session_id, self._start, self._take = forward, session_id, start, take
         self._seen = {start}
         self._drafts = Drafts()
-        self._deltas_refused = 0
+        self._deltas = ["agent.message", "agent.thinking"]
         self.cursor = start
         """The last whole event. Delta frames share the id of an event yet to come, so they never move it."""
 
@@ -38,36 +39,40 @@ class Feed:
                 raise
             events = self._since_start(await self._forward.history(self._session_id))
         for event in events:
-            self._pass_on(event)
+            self.accept(event)
 
     async def follow(self, *, thinking: bool) -> None:
         """Read one connection to its end, which says nothing about the turn."""
-        deltas = ["agent.message", "agent.thinking"][: 1 + thinking]
-        deltas = deltas[: max(0, len(deltas) - self._deltas_refused)]
+        deltas = self._deltas[: 1 + thinking]
         self._drafts.reconnected()
         try:
             async with self._forward.stream(self._session_id, self.cursor, deltas) as frames:
                 async for frame in frames:
-                    if frame.data not in ("", "[DONE]") and frame.event not in _KEEP_ALIVE:
-                        await self._read(frame.event, frame.data)
+                    await self._read(frame.event, frame.data)
         except Refused as refused:
-            self._deltas_refused += refused.status == 400 and refused.code != "invalid_event_cursor"
+            # An older service may not know a kind of delta, so the next connection asks for one less.
+            if refused.status in (400, 422) and refused.code != "invalid_event_cursor":
+                self._deltas = deltas[:-1]
             raise
 
     async def _read(self, name: str, text: str) -> None:
         try:
             data = load_json(text)
-        except ValueError:
+        except (ValueError, RecursionError):
             data = None
-        if name == "error" or (isinstance(data, dict) and data.get("type") == "error"):
-            raise Unreachable(code="stream_error")
+        kind = data.get("type") if isinstance(data, dict) else None
+        if "error" in (name, kind):
+            raise stream_failure(text)
+        if text in ("", "[DONE]") or name in _KEEP_ALIVE or kind in _KEEP_ALIVE:
+            return
         if frame := parse_frame(data):
-            self._pass_on(frame)
+            self.accept(frame)
         elif not name.endswith(("_start", "_delta")):
             # The next event would move the cursor past one that history may hold intact.
             await self.catch_up()
 
-    def _pass_on(self, frame: Frame) -> None:
+    def accept(self, frame: Frame) -> None:
+        """Pass on what is new in a frame, wherever it came from."""
         if isinstance(frame, Event):
             if frame.id in self._seen:
                 return

@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import aiohttp
 import httpx
@@ -15,6 +15,7 @@ from bridge.forward.errors import Refused, Unauthorized, Unreachable
 from bridge.forward.objects import Wire
 
 MAX_FRAME_BYTES = 8 * 2**20
+_LONGEST_RETRY_SECONDS = 3600
 
 W = TypeVar("W", bound=Wire)
 
@@ -27,6 +28,16 @@ class _Problem(Wire):
 class _Envelope(Wire):
     request_id: str = ""
     error: _Problem | None = None
+
+    @property
+    def code(self) -> str:
+        return (self.error.code or self.error.type).lower() if self.error else ""
+
+
+def _envelope(text: str) -> _Envelope:
+    with suppress(ValueError):
+        return _Envelope.model_validate_json(text)
+    return _Envelope()
 
 
 @contextmanager
@@ -43,27 +54,41 @@ def check(response: httpx.Response) -> None:
     status, headers = response.status_code, response.headers
     if status < 300:
         return
-    envelope = _Envelope()
-    with suppress(ValueError):
-        envelope = _Envelope.model_validate_json(response.content)
-    code = (envelope.error.code or envelope.error.type).lower() if envelope.error else ""
+    envelope = _envelope(response.text)
     request_id = headers.get("x-request-id") or headers.get("request-id") or envelope.request_id
     if status == 401:
-        raise Unauthorized(status, code, request_id)
+        raise Unauthorized(status, envelope.code, request_id)
     if status in (408, 429) or status >= 500:
-        raise Unreachable(status, code, request_id, _retry_seconds(headers.get("retry-after", "")))
-    raise Refused(status, code, request_id)
+        seconds = min(max(0, _retry_seconds(headers)), _LONGEST_RETRY_SECONDS)
+        raise Unreachable(status, envelope.code, request_id, seconds)
+    raise Refused(status, envelope.code, request_id)
+
+
+def stream_failure(data: str) -> Unreachable:
+    """What an `error` frame says. It is about the connection, and not about the turn."""
+    envelope = _envelope(data)
+    return Unreachable(code=envelope.code or "stream_error", request_id=envelope.request_id)
 
 
 def parse(model: type[W], response: httpx.Response) -> W:
     check(response)
     try:
         return model.model_validate(load_json(response.text))
-    except ValueError:
+    except (ValueError, RecursionError):
         raise Unreachable(response.status_code, "unreadable_reply") from None
 
 
-def _retry_seconds(header: str) -> float:
+def parse_rows(model: type[W], rows: list[Any]) -> list[W]:
+    try:
+        return [model.model_validate(row) for row in rows]
+    except ValueError:
+        raise Unreachable(200, "unreadable_reply") from None
+
+
+def _retry_seconds(headers: httpx.Headers) -> float:
+    with suppress(ValueError):
+        return float(headers.get("retry-after-ms", "")) / 1000
+    header = headers.get("retry-after", "")
     with suppress(ValueError):
         return float(header)
     with suppress(ValueError):
