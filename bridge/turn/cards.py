@@ -3,7 +3,7 @@
 from bridge.chat.parts import Button, File, Panel, Part, Span, clip, one_line
 from bridge.turn.choice import Verb, handle
 from bridge.turn.fold import Call
-from bridge.turn.preview import gist, preview, visible
+from bridge.turn.preview import gist, visible
 from bridge.turn.scene import Scene, always_asks
 
 _INLINE_LENGTH = 2500
@@ -33,7 +33,7 @@ def card(scene: Scene, call: Call) -> list[Part]:
 
 
 def _open_card(scene: Scene, call: Call) -> list[Part]:
-    words, blocks, parts = scene.words, preview(call.input), []
+    words, blocks, parts = scene.words, call.preview, []
     readable = call.kind != "unseen"
     if len(blocks) > _INLINE_BLOCKS or sum(len(block.text) for block in blocks) > _INLINE_LENGTH:
         key, whole = f"input:{handle(call.id)}", "\n\n".join(block.text for block in blocks)
@@ -63,7 +63,8 @@ def _verdict(scene: Scene, call: Call) -> tuple[Span, ...]:
         else:
             key = "card.allowed_for_turn" if decision.how == "turn" else "card.allowed"
         return words.spans(key, tool=tool, who=decision.by)
-    if call.allowed is not None and not (decision and decision.how == "stop"):
+    # A stop denies, so a call that was allowed all the same was allowed elsewhere, and has run.
+    if call.allowed or (call.allowed is False and not (decision and decision.how == "stop")):
         return words.spans("card.allowed_elsewhere" if call.allowed else "card.denied_elsewhere", tool=tool)
     return closed(scene, tool)
 

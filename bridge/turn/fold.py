@@ -5,8 +5,10 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from bridge.chat.parts import Span
 from bridge.forward import events
 from bridge.forward.drafts import Fragment
+from bridge.turn.preview import preview
 
 QUESTION_TOOL = "AskUserQuestion"
 
@@ -47,6 +49,14 @@ class Call:
     allowed: bool | None = None
     result: str | None = None
     failed: bool = False
+    _preview: list[Span] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def preview(self) -> list[Span]:
+        """Worked out once, since a turn is laid out again for every live edit."""
+        if self._preview is None:
+            self._preview = preview(self.input)
+        return self._preview
 
     @property
     def answered(self) -> bool:
@@ -67,6 +77,8 @@ class Turn:
     failure: events.Failure | None = None
     retrying: bool = False
     _awaited: list[str] = field(default_factory=list)
+    _confirmed: dict[str, bool] = field(default_factory=dict)
+    """A child agent's call may be answered before the session says that it waits for it."""
     _draft_of: str = ""
     _draft: dict[int, list[str]] = field(default_factory=dict)
     _thought: list[str] = field(default_factory=list)
@@ -78,7 +90,7 @@ class Turn:
     @property
     def has_answer(self) -> bool:
         shown = (isinstance(i, Artifact) or (isinstance(i, Said) and i.text.strip()) for i in self.items)
-        return any(shown) or bool(self._draft)
+        return any(shown) or bool(self.draft.strip())
 
     @property
     def pending(self) -> list[Call]:
@@ -100,6 +112,11 @@ class Turn:
                 self.items.append(Said(self.said, event.text))
                 self.said += 1
                 self._draft, self.failure, self.retrying = {}, None, False
+            case events.Thinking():
+                self.retrying = False
+            case events.UserMessage() if self.pending:
+                # The session has given up its calls for a message from elsewhere, whose answer is not ours.
+                self.end = "cancelled"
             case events.SystemMessage():
                 self.items.append(Aside(event.id, "system", event.text))
             case events.ArtifactDelivered():
@@ -115,8 +132,8 @@ class Turn:
                 self._await([*self._awaited, event.id])
             case events.SessionError(error=error):
                 self.retrying = error.retry_status.type == "retrying"
-                error.request_id = error.request_id or event.request_id
-                self.failure = None if self.retrying else error
+                failure = error.model_copy(update={"request_id": error.request_id or event.request_id})
+                self.failure = None if self.retrying else failure
             case events.StatusIdle(stop_reason=reason) if reason.type == "requires_action":
                 guessed = [call.id for call in self.calls.values() if call.may_ask and not call.answered]
                 self._await(reason.event_ids or guessed)
@@ -136,21 +153,20 @@ class Turn:
                 self._add(
                     Call(event.id, "tool", name, event.input, may_ask=event.evaluated_permission == "ask")
                 )
-            case events.ToolConfirmation() if call := self.calls.get(event.tool_use_id):
-                call.allowed = event.result == "allow"
+            case events.ToolConfirmation():
+                allowed = self._confirmed.setdefault(event.tool_use_id, event.result == "allow")
+                if call := self.calls.get(event.tool_use_id):
+                    call.allowed = allowed
             case events.ToolResult() if call := self.calls.get(event.call_id):
                 call.result, call.failed = event.text, event.is_error
 
     def _add(self, call: Call) -> None:
         self.retrying = False
         if known := self.calls.get(call.id):
-            known.kind, known.name, known.input, known.questions = (
-                call.kind,
-                call.name,
-                call.input,
-                call.questions,
-            )
+            known.kind, known.name = call.kind, call.name
+            known.input, known.questions, known._preview = call.input, call.questions, None
         else:
+            call.allowed = self._confirmed.get(call.id)
             self.calls[call.id] = call
             self.items.append(call)
 
@@ -158,7 +174,7 @@ class Turn:
         self._awaited = list(dict.fromkeys(call_ids))
         for call_id in self._awaited:
             if call_id not in self.calls:
-                self._add(Call(call_id, "unseen"))
+                self._add(Call(call_id, "unseen", may_ask=True))
             self.calls[call_id].asked = True
 
     def _extend(self, fragment: Fragment) -> None:

@@ -7,7 +7,7 @@ from bridge.chat.words import Words
 from bridge.turn.cards import card, tool_and_gist, tool_name
 from bridge.turn.choice import handle
 from bridge.turn.fold import Artifact, Aside, Call, Item, Said
-from bridge.turn.preview import preview
+from bridge.turn.preview import visible
 from bridge.turn.questions import questions
 from bridge.turn.record import Outcome, outcome_of
 from bridge.turn.scene import Scene
@@ -15,6 +15,7 @@ from bridge.turn.status import status
 
 TEXT_KEY = "text:"
 _DETAIL_LENGTH = 1200
+_NAME_LENGTH = 200
 
 
 def layout(scene: Scene) -> list[Part]:
@@ -24,7 +25,7 @@ def layout(scene: Scene) -> list[Part]:
         parts.append(Part("delay", words.panel("turn.delayed")))
     for item in turn.items:
         parts += _item(scene, item)
-    if draft := turn.draft:
+    if (draft := turn.draft).strip():
         live = not (scene.over or scene.paused)
         parts.append(Part(f"{TEXT_KEY}{turn.said}", Markdown(draft, whole=False), live))
     parts += status(scene)
@@ -62,7 +63,9 @@ def _item(scene: Scene, item: Item) -> Iterator[Part]:
 
 
 def _artifact(scene: Scene, artifact: Artifact) -> File | Panel:
-    name = one_line(artifact.name.replace("\\", "/").rpartition("/")[2], 200) or "file"
+    # A change of direction in a name can make a program look like a document.
+    name = visible(" ".join(artifact.name.replace("\\", "/").rpartition("/")[2].split()))
+    name = name[-_NAME_LENGTH:] or "file"  # the end has the extension
     if artifact.size > scene.upload_bytes:
         return scene.words.panel(
             "file.too_large_out", name=Span(name, "code"), mb=scene.upload_bytes // 2**20
@@ -71,7 +74,7 @@ def _artifact(scene: Scene, artifact: Artifact) -> File | Panel:
 
 
 def _tool_details(call: Call) -> Panel:
-    given = "\n".join(block.text for block in preview(call.input))
+    given = "\n".join(block.text for block in call.preview)
     blocks = [
         Span(clip(text, _DETAIL_LENGTH), "block") for text in (given, call.result or "") if text.strip()
     ]

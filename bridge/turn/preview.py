@@ -2,12 +2,16 @@
 
 import difflib
 import json
+import operator
 import unicodedata
+from itertools import takewhile
 
 from bridge.chat.parts import Span, one_line
 
 _CODE_FIELDS = {"command": "bash", "script": "", "code": "", "content": "", "sql": "sql", "patch": "diff"}
 _TELLING_FIELDS = ("command", "file_path", "path", "url", "pattern", "query")
+# Matching lines takes quadratic time, and every conversation of a replica would wait for it.
+_MOST_LINES_TO_MATCH = 500
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cn", "Co", "Cs", "Zl", "Zp", "Zs"}
 # Marks and letters that Unicode files as visible although they draw nothing.
 _BLANKS = {
@@ -59,13 +63,27 @@ def _is_edit(fields: object) -> bool:
 
 def _diff(old: str, new: str) -> Span:
     before, after = old.split("\n"), new.split("\n")
-    lines = []
-    for change, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+    lines: list[str] = []
+    for change, i, j, k, m in _changes(before, after):
         if change == "equal":
             lines += [f" {line}" for line in before[i:j]]
         else:
             lines += [f"-{line}" for line in before[i:j]] + [f"+{line}" for line in after[k:m]]
     return _block("\n".join(lines), "diff")
+
+
+def _changes(before: list[str], after: list[str]) -> list[tuple[str, int, int, int, int]]:
+    """As `difflib` lists them. In a long edit, all between the first and last difference is one change."""
+    if max(len(before), len(after)) <= _MOST_LINES_TO_MATCH:
+        return list(difflib.SequenceMatcher(None, before, after).get_opcodes())
+    head = _in_common(before, after)
+    tail = _in_common(before[head:][::-1], after[head:][::-1])
+    j, m = len(before) - tail, len(after) - tail
+    return [("equal", 0, head, 0, head), ("replace", head, j, head, m), ("equal", j, j + tail, m, m + tail)]
+
+
+def _in_common(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(operator.eq, one, other)))
 
 
 def _value(value: object) -> str:

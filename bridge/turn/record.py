@@ -140,7 +140,8 @@ def outcome_of(turn: Turn, record: TurnRecord) -> Outcome:
         return Outcome.TERMINATED
     if turn.end in ("cancelled", "canceled"):
         return Outcome.STOPPED
-    if turn.failure or (turn.end is None and not turn.has_answer):
+    broke_off = turn.end is None and (turn.retrying or turn.draft.strip() or not turn.has_answer)
+    if turn.failure or broke_off:
         return Outcome.FAILED
     if turn.end not in ("end_turn", None):
         return Outcome.CUT_SHORT
