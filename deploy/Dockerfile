@@ -10,9 +10,9 @@ WORKDIR /source
 # pip has an environment of its own, so that it is not shipped with the bridge's.
 RUN python3 -m venv /opt/pip && python3 -m venv --without-pip /opt/im-bridge
 COPY requirements.lock ./
-RUN /opt/pip/bin/pip --python /opt/im-bridge install --no-cache-dir --no-deps --requirement requirements.lock
+RUN /opt/pip/bin/pip --python /opt/im-bridge install --quiet --no-cache-dir --no-deps --requirement requirements.lock
 COPY . .
-RUN /opt/pip/bin/pip --python /opt/im-bridge install --no-cache-dir --no-deps .
+RUN /opt/pip/bin/pip --python /opt/im-bridge install --quiet --no-cache-dir --no-deps .
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="im-bridge" \

@@ -9,8 +9,8 @@ from scripts.sources import Apt, Brew, Conda, Pip, UnpackedApt, ensure
 from scripts.workspace import VENV, run, succeeds
 
 _REDIS_IS_CONFIGURED = """
-from bridge.app.environment import read_environment
-raise SystemExit("REDIS_URL" not in read_environment(["REDIS_URL"]))
+from bridge.app.environment import is_set, read_environment
+raise SystemExit(not is_set(read_environment(), "REDIS_URL"))
 """
 
 

@@ -6,10 +6,19 @@ import pytest
 from dotenv import dotenv_values
 
 from bridge.app.environment import read_environment
-from bridge.app.settings import configure, setting_names
+from bridge.app.errors import CannotStart
+from bridge.app.platforms import adapter_class, platform_names, prefix
+from bridge.app.private_redis import PrivateRedis
+from bridge.app.settings import Settings, configure, names_of
 
 ROOT = Path(__file__).parents[2]
 KUBERNETES = ROOT / "deploy/kubernetes"
+
+
+def setting_names():
+    yield from names_of(Settings).values()
+    for adapter in map(adapter_class, platform_names()):
+        yield from names_of(adapter.settings_model, prefix(adapter)).values()
 
 
 @pytest.mark.parametrize(
@@ -39,7 +48,7 @@ def test_a_pod_reads_its_secrets_from_files_and_ignores_the_blank_ones(tmp_path,
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", variables | {"QODER_TEMPLATE_ID": "tmpl_1", "HOME": str(tmp_path)})
 
-    configuration = configure(read_environment(setting_names()))
+    configuration = configure(read_environment())
 
     assert set(configuration.secrets) == set(given.values())
     assert [adapter.traits.name for adapter in configuration.platforms] == ["telegram"]
@@ -49,3 +58,10 @@ def test_a_pod_reads_its_secrets_from_files_and_ignores_the_blank_ones(tmp_path,
         str(configuration.settings.bridge_http_port),
         str(configuration.settings.bridge_metrics_port),
     ]
+
+
+def test_a_container_without_a_redis_url_is_told_to_set_it(monkeypatch):
+    """The image has neither a server nor a folder that can be written, and only one of them has a cure."""
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(CannotStart, match="REDIS_URL is not set"):
+        PrivateRedis(Path("/dev/null/im-bridge")).program()
