@@ -1,0 +1,40 @@
+"""Carries events to the bot in the background."""
+
+import asyncio
+from collections.abc import Coroutine, Mapping
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+
+class Courier:
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._session: aiohttp.ClientSession | None = None
+
+    def start(self, job: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(job)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def post(self, url: str, body: bytes, headers: Mapping[str, str], seconds: float) -> int:
+        """The status, or zero if there was none. A stand-in calls nothing beyond this machine."""
+        if URL(url).host not in ("127.0.0.1", "localhost"):
+            return 0
+        self._session = self._session or aiohttp.ClientSession()
+        try:
+            async with (
+                asyncio.timeout(seconds),
+                self._session.post(url, data=body, headers=headers, allow_redirects=False) as response,
+            ):
+                return response.status
+        except (aiohttp.ClientError, OSError):
+            return 0
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        if self._session:
+            await self._session.close()

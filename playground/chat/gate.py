@@ -1,0 +1,75 @@
+"""What every call passes through: the record, faults, the token and the rate limits."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from typing import ClassVar
+
+from aiohttp import web
+
+from playground.chat.faults import Faults
+from playground.chat.limits import Limit, Limits
+from playground.chat.wire import Call, Refusal, read_params
+
+Endpoint = Callable[[Call], Awaitable[web.Response]]
+
+
+class Gate(ABC):
+    kinds: ClassVar[Mapping[str, str]]
+    """Every method, with its kind."""
+    nested_params: ClassVar[Collection[str]]
+
+    def __init__(self) -> None:
+        self.faults = Faults({*self.kinds, *self.kinds.values()})
+        self.limits = Limits()
+        self.calls: list[Call] = []
+
+    def calls_to(self, target: str) -> list[Call]:
+        """By method or kind."""
+        return [call for call in self.calls if target in (call.method, call.kind)]
+
+    @abstractmethod
+    def _authorise(self, call: Call) -> None: ...
+
+    @abstractmethod
+    def _limits_on(self, call: Call) -> Sequence[Limit]: ...
+
+    @abstractmethod
+    def _refuse(self, refusal: Refusal) -> web.Response: ...
+
+    async def _guard(self, request: web.Request, method: str, token: str, endpoint: Endpoint) -> web.Response:
+        call = Call(method, self.kinds.get(method, ""), token, request)
+        self.calls.append(call)
+        try:
+            response = await self._serve(call, endpoint)
+        except Refusal as refusal:
+            call.error = refusal.error
+            if refusal.error or refusal.retry_after:
+                response = self._refuse(refusal)
+            else:
+                page = "<html><body>The service is unavailable.</body></html>"
+                response = web.Response(status=refusal.status or 503, text=page, content_type="text/html")
+        except ConnectionError:
+            if request.transport:
+                request.transport.close()
+            return web.Response(status=503)
+        call.status = response.status
+        return response
+
+    async def _serve(self, call: Call, endpoint: Endpoint) -> web.Response:
+        faults = self.faults
+        if faults.outage:
+            raise ConnectionError
+        call.params = await read_params(call.request, self.nested_params)
+        self._authorise(call)
+        if fault := faults.strike("fail", call):
+            raise fault.refusal()
+        hold = faults.strike("hold", call)
+        if hold and not hold.after_effect:
+            await hold.released.wait()
+        self.limits.spend(self._limits_on(call))
+        response = await endpoint(call)
+        if hold:
+            await hold.released.wait()
+        if fault := faults.strike("lose", call):
+            raise fault.refusal() if fault.status else ConnectionError
+        return response

@@ -1,0 +1,111 @@
+"""People, and what passes between them and the bot."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from playground.chat.place import Place
+
+
+@dataclass(slots=True, eq=False)
+class Person:
+    role: str
+    id: str
+    name: str
+    language: str = "en"
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    data: bytes = field(repr=False)
+    media_type: str = "text/plain"
+    claimed_size: int | None = None
+    """Lets a file be over a limit without taking the memory."""
+
+    @property
+    def size(self) -> int:
+        return len(self.data) if self.claimed_size is None else self.claimed_size
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    label: str
+    value: str
+    style: str = ""
+    action_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    text: str
+    """What a reader sees. Slack's Markdown blocks stay Markdown."""
+    body: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The parameters of the bot's call."""
+    buttons: tuple[Button, ...] = ()
+    pings: frozenset[str] = frozenset()
+    """The ids or names that it mentions, in a way that the platform would act on."""
+    at: float = field(default_factory=time.monotonic)
+
+
+@dataclass(slots=True, eq=False)
+class Parcel:
+    """One event, update or click on its way to the bot."""
+
+    payload: dict[str, Any]
+    attempts: int = 0
+    acked_at: float | None = None
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def acked(self) -> bool:
+        return self.acked_at is not None
+
+    def ack(self) -> None:
+        self.acked_at = self.acked_at or time.monotonic()
+
+
+@dataclass(slots=True, eq=False)
+class Message:
+    id: str
+    place: "Place" = field(repr=False)
+    author: Person | None
+    """None is the bot."""
+    versions: list[Version]
+    wire: dict[str, Any] = field(repr=False)
+    """The message as the platform would send it now."""
+    files: tuple[File, ...] = ()
+    notified: bool = True
+    deleted: bool = False
+    reactions: list[str] = field(default_factory=list)
+    parcels: list[Parcel] = field(default_factory=list, repr=False)
+
+    @property
+    def text(self) -> str:
+        return self.versions[-1].text
+
+    @property
+    def body(self) -> dict[str, Any]:
+        return self.versions[-1].body
+
+    @property
+    def buttons(self) -> tuple[Button, ...]:
+        return self.versions[-1].buttons
+
+    @property
+    def labels(self) -> list[str]:
+        return [button.label for button in self.buttons]
+
+    @property
+    def pings(self) -> frozenset[str]:
+        return self.versions[-1].pings
+
+    @property
+    def file(self) -> File | None:
+        return self.files[0] if self.files else None
+
+    @property
+    def acked(self) -> bool:
+        """Whether the bot has acknowledged a person's message."""
+        return any(parcel.acked for parcel in self.parcels)

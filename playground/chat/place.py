@@ -1,0 +1,125 @@
+"""One conversation, as the people in it see it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from playground.chat.messages import Button, File, Message, Parcel, Person
+from playground.chat.wire import Json
+
+if TYPE_CHECKING:
+    from playground.chat.platform import Platform
+
+
+class Place(ABC):
+    def __init__(self, platform: "Platform", chat_id: str, role: str, *, private: bool) -> None:
+        self.platform, self.chat_id, self.is_private = platform, chat_id, private
+        self.role = role
+        """Who speaks and clicks, unless another is named."""
+        self.thread = ""
+        self.messages: list[Message] = []
+        """Everyone's, with those that were deleted."""
+        self.notes: list[tuple[Person, str]] = []
+        """What the bot showed to one person alone."""
+        self.receipts = 0
+        """Reactions on Slack, and typing in this chat or topic on Telegram."""
+        platform.places.append(self)
+
+    @abstractmethod
+    def say(
+        self,
+        text: str = "",
+        *,
+        by: str = "",
+        files: Sequence[File] = (),
+        addressed: bool = True,
+        reply_to: Message | None = None,
+        heard: bool = True,
+        extra: Json | None = None,
+    ) -> Message:
+        """Unless `heard`, the bot is sent nothing. `extra` overrides fields of the message on the wire."""
+
+    @abstractmethod
+    def command(self, line: str, *, by: str = "") -> Message:
+        """The line is written without its prefix: `stop`, `lang zh`."""
+
+    @abstractmethod
+    def press(self, message: Message, button: Button, *, by: str = "") -> Parcel:
+        """The button need not be on the message."""
+
+    @abstractmethod
+    def edit(self, message: Message, text: str) -> Parcel:
+        """A person edits their message."""
+
+    @abstractmethod
+    def sibling(self, role: str = "") -> "Place":
+        """Another thread, reply chain or topic in the same chat."""
+
+    @abstractmethod
+    def shut(self) -> None:
+        """Archive the channel, block the bot, or remove it from the group."""
+
+    def click(self, label: str, *, by: str = "", on: Message | None = None) -> Parcel:
+        """The newest such button. On a given message, also one that an edit has since removed."""
+        shown = [(on, v) for v in on.versions] if on else [(m, m.versions[-1]) for m in self.replies]
+        for message, version in reversed(shown):
+            for button in version.buttons:
+                if button.label == label:
+                    return self.press(message, button, by=by)
+        raise LookupError(f"No button reads {label!r} in\n{self.transcript()}")
+
+    def delete(self, message: Message) -> None:
+        message.deleted = True
+        self.changed()
+
+    @property
+    def replies(self) -> list[Message]:
+        """The bot's messages that are still there."""
+        return [message for message in self.messages if not message.author and not message.deleted]
+
+    @property
+    def texts(self) -> list[str]:
+        return [message.text for message in self.replies if message.text]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.texts)
+
+    @property
+    def files(self) -> list[File]:
+        return [file for message in self.replies for file in message.files]
+
+    def showing(self, text: str) -> Message | None:
+        """The bot's newest message that holds this text."""
+        return next((message for message in reversed(self.replies) if text in message.text), None)
+
+    def offering(self, label: str) -> list[Message]:
+        """The bot's messages that have this button."""
+        return [message for message in self.replies if label in message.labels]
+
+    def told(self, role: str = "") -> list[str]:
+        return [text for person, text in self.notes if person is self.person(role)]
+
+    def person(self, role: str = "") -> Person:
+        return self.platform.person(role or self.role)
+
+    def transcript(self) -> str:
+        lines = [f"{self.platform.name} {self.chat_id} {self.thread}"]
+        for message in self.messages:
+            who = message.author.role if message.author else "bot"
+            marks = [f"[{label}]" for label in message.labels] + [f"<{file.name}>" for file in message.files]
+            marks += ["(deleted)"] * message.deleted
+            marks += ["(not acknowledged)"] * bool(message.author and not message.acked)
+            text = message.text
+            short = text if len(text) <= 400 else f"{text[:200]}…({len(text)})…{text[-200:]}"
+            lines.append(f"  {who}: {short!r} {' '.join(marks)}")
+        lines += [f"  to {person.role} alone: {text!r}" for person, text in self.notes]
+        return "\n".join(lines)
+
+    def note(self, person: Person, text: str) -> None:
+        self.notes.append((person, text))
+        self.changed()
+
+    def changed(self) -> None:
+        for watcher in self.platform.watchers:
+            watcher(self)

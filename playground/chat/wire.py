@@ -1,0 +1,60 @@
+"""Calls to a platform's API, and their refusal."""
+
+import json
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiohttp import web
+
+from playground.chat.messages import File
+
+Json = dict[str, Any]
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    method: str
+    kind: str
+    """The same on both platforms: post, edit, delete, upload, download, receipt, listen, or empty."""
+    token: str
+    request: web.Request = field(repr=False)
+    params: Json = field(default_factory=dict)
+    status: int = 0
+    """Zero while the call runs, and if it got no reply."""
+    error: str = ""
+    at: float = field(default_factory=time.monotonic)
+
+
+class Refusal(Exception):
+    """Without a `status` it gets the platform's usual one. Without an `error` it is a gateway's HTML page."""
+
+    def __init__(self, error: str, status: int = 0, *, retry_after: int = 0, **details: Any) -> None:
+        super().__init__(error)
+        self.error, self.status, self.retry_after, self.details = error, status, retry_after, details
+
+
+def require(condition: object, error: str, status: int = 0) -> None:
+    if not condition:
+        raise Refusal(error, status)
+
+
+async def read_params(request: web.Request, nested: Collection[str]) -> Json:
+    """Query, form or JSON. In the first two, the `nested` parameters are JSON strings."""
+    params: Json = dict(request.query)
+    try:
+        if request.content_type == "application/json":
+            params |= json.loads(await request.read() or "{}")
+        for name, value in (await request.post()).items():
+            if isinstance(value, web.FileField):
+                with value.file:
+                    params[name] = File(value.filename, value.file.read(), value.content_type)
+            else:
+                params[name] = value
+        for name in params.keys() & nested:
+            if isinstance(params[name], str):
+                params[name] = json.loads(params[name])
+    except (TypeError, ValueError):
+        raise Refusal("invalid_json", 400) from None
+    return {name: value for name, value in params.items() if value is not None}

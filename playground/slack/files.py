@@ -1,0 +1,66 @@
+"""Slack's file host."""
+
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from aiohttp import web
+
+from playground.chat.messages import File
+from playground.chat.wire import Call, Json, require
+
+if TYPE_CHECKING:
+    from playground.slack.service import Slack
+
+
+class Files:
+    def __init__(self, slack: "Slack") -> None:
+        self._slack = slack
+        self._files: dict[str, File] = {}
+        self._slots: dict[str, File] = {}
+        self._count = 0
+
+    def add(self, file: File) -> Json:
+        """Host a file, and describe it as a message would."""
+        self._files[file_id := self._new_id()] = file
+        return self.describe(file_id)
+
+    def describe(self, file_id: str) -> Json:
+        require(file_id in self._files, "file_not_found")
+        file = self._files[file_id]
+        url = f"{self._slack.origin}/slack/files/{file_id}/{quote(file.name, safe='')}"
+        facts = {"id": file_id, "name": file.name, "title": file.name, "mimetype": file.media_type}
+        hosting = {"mode": "hosted", "is_external": False, "url_private": url, "url_private_download": url}
+        return facts | {"size": file.size} | hosting
+
+    def open_slot(self, params: Json) -> Json:
+        length = int(params.get("length", 0))
+        require(params.get("filename") and length, "missing_argument")
+        self._slots[file_id := self._new_id()] = File(
+            params["filename"], b"", "application/octet-stream", length
+        )
+        return {"file_id": file_id, "upload_url": f"{self._slack.origin}/slack/upload/{file_id}"}
+
+    def complete(self, file_id: str) -> File:
+        require(file_id in self._slots and self._slots[file_id].data, "file_not_found")
+        file = self._files[file_id] = self._slots.pop(file_id)
+        return file
+
+    async def receive(self, call: Call) -> web.Response:
+        file_id, data = call.request.match_info["id"], await call.request.read()
+        slot = self._slots.get(file_id)
+        if slot is None or len(data) != slot.size:
+            return web.Response(status=400)
+        self._slots[file_id] = File(slot.name, data, slot.media_type)
+        return web.Response(text=f"OK - {len(data)}")
+
+    async def download(self, call: Call) -> web.Response:
+        slack = self._slack
+        if call.token != slack.bot_token or slack.faults.revoked or "files:read" not in slack.scopes:
+            return web.Response(text="<html><body>Sign in to Slack</body></html>", content_type="text/html")
+        if file := self._files.get(call.request.match_info["id"]):
+            return web.Response(body=file.data, content_type=file.media_type or "application/octet-stream")
+        return web.Response(status=404)
+
+    def _new_id(self) -> str:
+        self._count += 1
+        return f"F{self._count:09}"

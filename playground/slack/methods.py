@@ -1,0 +1,226 @@
+"""The Web API's methods. Each takes a call's parameters, and returns the reply without its `ok`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from playground.chat.messages import Message, Version
+from playground.chat.wire import Json, require
+from playground.slack.content import blocks_of, read_content
+from playground.slack.names import APP, BOT, BOT_USER, TEAM
+from playground.slack.place import Channel, SlackPlace
+
+if TYPE_CHECKING:
+    from playground.slack.service import Slack
+
+_FROM_BOT = {"user": BOT_USER, "bot_id": BOT, "app_id": APP, "team": TEAM}
+_LOCALES = {"en": "en-US", "zh": "zh-CN"}
+
+
+def auth_test(slack: "Slack", params: Json) -> Json:
+    names = {"url": f"{slack.origin}/", "team": "Playground", "user": "agent"}
+    return names | {"team_id": TEAM, "user_id": BOT_USER, "bot_id": BOT, "is_enterprise_install": False}
+
+
+def open_connection(slack: "Slack", params: Json) -> Json:
+    return {"url": f"{slack.origin.replace('http', 'ws', 1)}/slack/socket?ticket={slack.events.new_ticket()}"}
+
+
+def post(slack: "Slack", params: Json) -> Json:
+    place, version = _destination(slack, params.get("channel"), params), read_content(params, slack.people)
+    wire = _FROM_BOT | _stored(params)
+    if "blocks" not in wire:
+        # Long bare text becomes several messages, and only the last one's `ts` is returned.
+        while len(version.text) > 4000:
+            place.add(None, replace(version, text=version.text[:4000]), wire | {"text": version.text[:4000]})
+            version, wire = replace(version, text=version.text[4000:]), wire | {"text": version.text[4000:]}
+    message = place.add(None, version, wire)
+    slack.echo(place.event(message.wire))
+    return {"channel": place.chat_id, "ts": message.id, "message": message.wire}
+
+
+def update(slack: "Slack", params: Json) -> Json:
+    message = _message(slack, params, "ts")
+    require(not message.author, "cant_update_message")
+    require(len(params.get("text", "").encode()) <= 4000, "msg_too_long")
+    version = read_content(params, slack.people)
+    before, after = ({block["type"] for block in blocks_of(body)} for body in (message.wire, params))
+    rich = {"markdown", "rich_text"}
+    require(not (before and before <= rich and after and after <= {"section", "context"}), "block_mismatch")
+    wire = {key: value for key, value in message.wire.items() if key != "blocks"} | _stored(params)
+    assert isinstance(message.place, SlackPlace)
+    slack.echo(message.place.revise(message, version, wire))
+    return {"channel": params["channel"], "ts": message.id, "text": wire["text"], "message": wire}
+
+
+def delete(slack: "Slack", params: Json) -> Json:
+    message = _message(slack, params, "ts")
+    require(not message.author, "cant_delete_message")
+    message.place.delete(message)
+    return {"channel": params["channel"], "ts": message.id}
+
+
+def post_ephemeral(slack: "Slack", params: Json) -> Json:
+    place = _destination(slack, params.get("channel"), params)
+    require(params.get("user") in slack.people, "user_not_in_channel")
+    text = read_content(params, slack.people).text
+    # In a thread that has no reply yet, nobody sees it.
+    if not place.thread or any(message.id != place.thread for message in place.messages):
+        place.note(slack.people[params["user"]], text)
+    return {"message_ts": slack.new_ts()}
+
+
+def add_reaction(slack: "Slack", params: Json) -> Json:
+    message = _message(slack, params, "timestamp")
+    require(params.get("name"), "invalid_name")
+    require(params["name"] not in message.reactions, "already_reacted")
+    message.reactions.append(params["name"])
+    message.place.receipts += 1
+    message.place.changed()
+    return {}
+
+
+def remove_reaction(slack: "Slack", params: Json) -> Json:
+    message = _message(slack, params, "timestamp")
+    require(params.get("name") in message.reactions, "no_reaction")
+    message.reactions.remove(params["name"])
+    message.place.changed()
+    return {}
+
+
+def history(slack: "Slack", params: Json) -> Json:
+    messages = _channel(slack, params.get("channel")).messages.values()
+    return _page([m for m in reversed(messages) if "thread_ts" not in m.wire and _within(m, params)], params)
+
+
+def replies(slack: "Slack", params: Json) -> Json:
+    channel = _channel(slack, params.get("channel"))
+    root = _root(channel, params.get("ts", ""))
+    require(root, "thread_not_found")
+    assert root
+    thread = channel.places[root.id].messages if root.id in channel.places else []
+    return _page([root, *(m for m in thread if m is not root and _within(m, params))], params)
+
+
+def user_info(slack: "Slack", params: Json) -> Json:
+    if params.get("user") == BOT_USER:
+        return {"user": {"id": BOT_USER, "team_id": TEAM, "name": "agent", "is_bot": True, "profile": {}}}
+    require(params.get("user") in slack.people, "user_not_found")
+    person = slack.people[params["user"]]
+    user: Json = {"id": person.id, "team_id": slack.team_of(person), "name": person.role, "is_bot": False}
+    user |= {"deleted": False, "is_restricted": person.role == "guest", "is_ultra_restricted": False}
+    user["profile"] = {"display_name": person.name, "real_name": person.name}
+    if _flag(params, "include_locale"):
+        user["locale"] = _LOCALES.get(person.language, person.language)
+    return {"user": user | slack.user_fields.get(person.role, {})}
+
+
+def file_info(slack: "Slack", params: Json) -> Json:
+    return {"file": slack.files.describe(params.get("file", ""))}
+
+
+def open_upload(slack: "Slack", params: Json) -> Json:
+    return slack.files.open_slot(params)
+
+
+def complete_upload(slack: "Slack", params: Json) -> Json:
+    require(params.get("files"), "invalid_arguments")
+    place = _destination(slack, params["channel_id"], params) if "channel_id" in params else None
+    files = [slack.files.complete(entry.get("id", "")) for entry in params["files"]]
+    described = [slack.files.describe(entry["id"]) for entry in params["files"]]
+    if place:
+        # The bot's own share carries no `bot_id`.
+        comment = params.get("initial_comment", "")
+        wire = {"user": BOT_USER, "subtype": "file_share", "text": comment, "files": described}
+        slack.echo(place.event(place.add(None, Version(comment, params), wire, files).wire))
+    return {"files": described}
+
+
+def _channel(slack: "Slack", channel_id: str | None) -> Channel:
+    require(channel_id in slack.channels, "channel_not_found")
+    channel = slack.channels[str(channel_id)]
+    require(channel.joined, "not_in_channel")
+    return channel
+
+
+def _message(slack: "Slack", params: Json, field: str) -> Message:
+    channel = _channel(slack, params.get("channel"))
+    require(not channel.archived, "is_inactive")
+    require(params.get(field) in channel.messages, "message_not_found")
+    require(not channel.messages[params[field]].deleted, "message_not_found")
+    return channel.messages[params[field]]
+
+
+def _root(channel: Channel, ts: str) -> Message | None:
+    """A deleted root lives on for as long as it has replies."""
+    if ts not in channel.messages:
+        return None
+    root = channel.messages[channel.messages[ts].wire.get("thread_ts", ts)]
+    thread = channel.places[root.id].messages if root.id in channel.places else []
+    return root if not root.deleted or any(not message.deleted for message in thread) else None
+
+
+def _destination(slack: "Slack", channel_id: str | None, params: Json) -> SlackPlace:
+    """An unknown thread is no error: the message lands in the channel."""
+    channel = _channel(slack, channel_id)
+    require(not channel.archived, "is_archived")
+    root = _root(channel, params.get("thread_ts", ""))
+    return slack.thread_under(root) if root else channel.places[""]
+
+
+def _stored(params: Json) -> Json:
+    wire = {"text": params.get("text", "")}
+    if blocks := blocks_of(params):
+        wire["blocks"] = blocks
+    if re.fullmatch(r"[\w-]+", params.get("metadata", {}).get("event_type", "")):
+        wire["metadata"] = params["metadata"]
+    return wire
+
+
+def _flag(params: Json, name: str) -> bool:
+    return params.get(name) in (True, "1", "true")
+
+
+def _within(message: Message, params: Json) -> bool:
+    oldest, latest = Decimal(params.get("oldest") or 0), Decimal(params.get("latest") or "inf")
+    ts = Decimal(message.id)
+    return not message.deleted and (
+        oldest < ts < latest or (_flag(params, "inclusive") and ts in (oldest, latest))
+    )
+
+
+def _page(messages: list[Message], params: Json) -> Json:
+    start = int(params.get("cursor") or 0)
+    end = start + min(int(params.get("limit", 100)), 1000)
+    hidden = () if _flag(params, "include_all_metadata") else ("metadata",)
+    page = [{k: v for k, v in message.wire.items() if k not in hidden} for message in messages[start:end]]
+    more = end < len(messages)
+    return {"messages": page, "has_more": more, "response_metadata": {"next_cursor": str(end) * more}}
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    run: Callable[["Slack", Json], Json]
+    per_minute: int
+    scope: str = ""
+    kind: str = ""
+
+
+METHODS = {
+    "auth.test": Method(auth_test, 600),
+    "apps.connections.open": Method(open_connection, 50, kind="listen"),
+    "chat.postMessage": Method(post, 300, "chat:write", "post"),
+    "chat.update": Method(update, 50, "chat:write", "edit"),
+    "chat.delete": Method(delete, 50, "chat:write", "delete"),
+    "chat.postEphemeral": Method(post_ephemeral, 100, "chat:write"),
+    "reactions.add": Method(add_reaction, 50, "reactions:write", "receipt"),
+    "reactions.remove": Method(remove_reaction, 20, "reactions:write"),
+    "conversations.history": Method(history, 50, "im:history"),
+    "conversations.replies": Method(replies, 50, "channels:history"),
+    "users.info": Method(user_info, 100, "users:read"),
+    "files.info": Method(file_info, 100, "files:read"),
+    "files.getUploadURLExternal": Method(open_upload, 100, "files:write"),
+    "files.completeUploadExternal": Method(complete_upload, 100, "files:write", "upload"),
+}

@@ -1,0 +1,139 @@
+"""Channels, and the timelines and threads in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from playground.chat.messages import Button, File, Message, Parcel, Person, Version
+from playground.chat.place import Place
+from playground.chat.wire import Json
+from playground.slack.content import escape
+from playground.slack.names import APP, BOT_USER, TEAM
+
+if TYPE_CHECKING:
+    from playground.slack.service import Slack
+
+
+@dataclass(slots=True, eq=False)
+class Channel:
+    id: str
+    messages: dict[str, Message] = field(default_factory=dict)
+    places: dict[str, "SlackPlace"] = field(default_factory=dict)
+    """By the root's `ts`. The main timeline is under the empty string."""
+    archived: bool = False
+    joined: bool = True
+
+    @property
+    def is_im(self) -> bool:
+        return self.id.startswith("D")
+
+
+class SlackPlace(Place):
+    def __init__(self, slack: "Slack", channel: Channel, role: str, thread: str | None) -> None:
+        """Without a `thread`, the first message will be its root."""
+        super().__init__(slack, channel.id, role, private=channel.is_im)
+        self.slack, self.channel, self._needs_root = slack, channel, thread is None
+        if thread is not None:
+            self.thread, channel.places[thread] = thread, self
+
+    def say(
+        self,
+        text: str = "",
+        *,
+        by: str = "",
+        files: Sequence[File] = (),
+        addressed: bool = True,
+        reply_to: Message | None = None,
+        heard: bool = True,
+        extra: Json | None = None,
+    ) -> Message:
+        """Slack has no replies within a thread, so `reply_to` changes nothing."""
+        person, slack = self.person(by), self.slack
+        mention = f"<@{BOT_USER}> " if addressed and not self.is_private else ""
+        wire: Json = {
+            "user": person.id,
+            "team": slack.team_of(person),
+            "text": (mention + escape(text)).strip(),
+        }
+        if files:
+            wire |= {"subtype": "file_share", "files": [slack.files.add(file) for file in files]}
+        message = self.add(person, Version(text), wire | (extra or {}), files)
+        if heard:
+            events = [self.event(message.wire)]
+            if not self.is_private and f"<@{BOT_USER}" in message.wire.get("text", ""):
+                twin = {
+                    key: value for key, value in events[0].items() if key not in ("channel_type", "subtype")
+                }
+                events.append(twin | {"type": "app_mention"})
+                slack.faults.random.shuffle(events)
+            message.parcels += map(slack.send_raw, events)
+        return message
+
+    def command(self, line: str, *, by: str = "") -> Message:
+        return self.say(f"!{line}", by=by)
+
+    def press(self, message: Message, button: Button, *, by: str = "") -> Parcel:
+        person, stamp = self.person(by), self.slack.new_ts()
+        container = {
+            "type": "message",
+            "message_ts": message.id,
+            "channel_id": self.chat_id,
+            "is_ephemeral": False,
+        }
+        action = {
+            "type": "button",
+            "block_id": "b1",
+            "action_id": button.action_id or "a1",
+            "action_ts": stamp,
+        }
+        click = {
+            "type": "block_actions",
+            "user": {"id": person.id, "username": person.role, "team_id": self.slack.team_of(person)},
+            "team": {"id": TEAM},
+            "enterprise": None,
+            "api_app_id": APP,
+            "channel": {"id": self.chat_id},
+            "container": container | ({"thread_ts": self.thread} if self.thread else {}),
+            "message": dict(message.wire),
+            "trigger_id": f"trigger.{stamp}",
+            "actions": [
+                action | {"text": {"type": "plain_text", "text": button.label}, "value": button.value}
+            ],
+        }
+        return self.slack.events.send(click, retried=False)
+
+    def edit(self, message: Message, text: str) -> Parcel:
+        edited = {"user": message.wire["user"], "ts": self.slack.new_ts()}
+        wire = message.wire | {"text": escape(text), "edited": edited}
+        return self.slack.send_raw(self.revise(message, Version(text), wire))
+
+    def sibling(self, role: str = "") -> "SlackPlace":
+        if self.is_private:
+            return self.slack.thread_under(self.channel.places[""].say("An earlier message", heard=False))
+        return SlackPlace(self.slack, self.channel, role or self.role, None)
+
+    def shut(self) -> None:
+        self.channel.archived = True
+
+    def add(self, author: Person | None, version: Version, wire: Json, files: Sequence[File] = ()) -> Message:
+        ts = self.slack.new_ts()
+        wire = {"type": "message", "ts": ts} | ({"thread_ts": self.thread} if self.thread else {}) | wire
+        if self._needs_root:
+            self._needs_root, self.thread, self.channel.places[ts] = False, ts, self
+        message = self.channel.messages[ts] = Message(ts, self, author, [version], wire, tuple(files))
+        self.messages.append(message)
+        self.changed()
+        return message
+
+    def revise(self, message: Message, version: Version, wire: Json) -> Json:
+        """Returns the event that tells of it."""
+        change = {"type": "message", "subtype": "message_changed", "hidden": True, "ts": self.slack.new_ts()}
+        event = self.event(change | {"message": wire, "previous_message": message.wire})
+        message.wire = wire
+        message.versions.append(version)
+        self.changed()
+        return event
+
+    def event(self, wire: Json) -> Json:
+        kind = "im" if self.is_private else "channel"
+        return wire | {"channel": self.chat_id, "channel_type": kind, "event_ts": wire["ts"]}

@@ -1,0 +1,152 @@
+"""Chats, and the topics and reply chains in them."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from playground.chat.messages import Button, File, Message, Parcel, Person, Version
+from playground.chat.place import Place
+from playground.chat.wire import Json
+from playground.telegram.content import detect
+
+if TYPE_CHECKING:
+    from playground.telegram.service import Telegram
+
+
+@dataclass(slots=True, eq=False)
+class Chat:
+    wire: Json
+    messages: dict[str, Message] = field(default_factory=dict)
+    topics: dict[str, "TelegramPlace"] = field(default_factory=dict)
+    """What is in no topic and no chain is under the empty string."""
+    chains: list["TelegramPlace"] = field(default_factory=list)
+    last_id: int = 0
+    shut: bool = False
+    moved_to: int = 0
+
+    def new_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
+
+class TelegramPlace(Place):
+    def __init__(self, telegram: "Telegram", chat: Chat, role: str, topic: str | None) -> None:
+        """Without a `topic`, it is a reply chain."""
+        super().__init__(telegram, str(chat.wire["id"]), role, private=chat.wire["type"] == "private")
+        self.telegram, self.chat, self.is_chain = telegram, chat, topic is None
+        if topic is None:
+            chat.chains.append(self)
+        else:
+            self.thread, chat.topics[topic] = topic, self
+
+    def say(
+        self,
+        text: str = "",
+        *,
+        by: str = "",
+        files: Sequence[File] = (),
+        addressed: bool = True,
+        reply_to: Message | None = None,
+        heard: bool = True,
+        extra: Json | None = None,
+    ) -> Message:
+        """In a group one addresses the bot by replying to it, or before it has spoken, with `/ask`.
+
+        Several files are an album, of which the first message is returned.
+        """
+        typed = text
+        if addressed and not self.is_private:
+            reply_to = reply_to or self._latest()
+            if (not reply_to or reply_to.author) and not text.startswith("/"):
+                typed = f"/ask@{self.telegram.username} {text}".strip()
+        person, album = self.person(by), []
+        contents = [self.telegram.media(file) for file in files] or [{}]
+        if typed:
+            words, entities = ("caption", "caption_entities") if files else ("text", "entities")
+            contents[0] |= {words: typed} | ({entities: found} if (found := detect(typed)) else {})
+        group = {"media_group_id": f"{self.chat_id}{self.chat.last_id}"} if len(files) > 1 else {}
+        for number, content in enumerate(contents):
+            version, wire = Version("" if number else text), content | group | (extra or {})
+            album.append(self.add(person, version, wire, reply_to, files[number : number + 1]))
+        if heard and self._reaches_bot(typed, reply_to):
+            for message in album:
+                message.parcels.append(self.telegram.send_raw({"message": message.wire}))
+        return album[0]
+
+    def command(self, line: str, *, by: str = "") -> Message:
+        name = "" if self.is_private else f"@{self.telegram.username}"
+        return self.say(re.sub(r"^\w*", lambda word: f"/{word[0]}{name}", line), by=by)
+
+    def press(self, message: Message, button: Button, *, by: str = "") -> Parcel:
+        person, taps = self.person(by), self.telegram.taps
+        tap_id = str(4 * 10**15 + self.telegram.updates.next_id)
+        taps[tap_id] = self, person
+        tap = {"id": tap_id, "from": self.telegram.user(person), "chat_instance": self.chat_id}
+        return self.telegram.send_raw(
+            {"callback_query": tap | {"message": message.wire, "data": button.value}}
+        )
+
+    def edit(self, message: Message, text: str) -> Parcel:
+        self.revise(message, Version(text), {"text": text, "entities": detect(text)})
+        return self.telegram.send_raw({"edited_message": message.wire})
+
+    def sibling(self, role: str = "") -> "TelegramPlace":
+        topic = str(self.chat.new_id()) if self.is_private or self.thread else None
+        return TelegramPlace(self.telegram, self.chat, role or self.role, topic)
+
+    def shut(self) -> None:
+        self.chat.shut = True
+
+    def add(
+        self,
+        author: Person | None,
+        version: Version,
+        content: Json,
+        reply_to: Message | None,
+        files: Sequence[File] = (),
+    ) -> Message:
+        wire = self._heading(self.chat.new_id(), self.telegram.user(author))
+        if reply_to and not reply_to.deleted:
+            wire["reply_to_message"] = {k: v for k, v in reply_to.wire.items() if k != "reply_to_message"}
+            if self.chat.wire["type"] == "supergroup":
+                wire["message_thread_id"] = reply_to.wire.get("message_thread_id", int(reply_to.id))
+        elif self.thread and not self.is_private:
+            # In a forum, what replies to nothing points at the topic's creation.
+            created = {"forum_topic_created": {"name": "A topic", "icon_color": 7322096}}
+            wire["reply_to_message"] = self._heading(int(self.thread), wire["from"]) | created
+        if self.thread:
+            wire |= {"message_thread_id": int(self.thread), "is_topic_message": True}
+        message = Message(str(wire["message_id"]), self, author, [version], wire | content, tuple(files))
+        message.notified = not version.body.get("disable_notification")
+        self.chat.messages[message.id] = message
+        self.messages.append(message)
+        self.changed()
+        return message
+
+    def revise(self, message: Message, version: Version, content: Json) -> None:
+        kept = {key: value for key, value in message.wire.items() if key not in ("entities", "reply_markup")}
+        message.wire = kept | content | {"edit_date": int(time.time())}
+        message.versions.append(version)
+        self.changed()
+
+    def _heading(self, message_id: int, sender: Json) -> Json:
+        return {"message_id": message_id, "from": sender, "chat": self.chat.wire, "date": int(time.time())}
+
+    def _latest(self) -> Message | None:
+        """What a person would reply to, to go on with this conversation."""
+        there = [message for message in self.messages if not message.deleted]
+        candidates = self.replies or (there if self.is_chain else [])
+        return candidates[-1] if candidates else None
+
+    def _reaches_bot(self, text: str, reply_to: Message | None) -> bool:
+        """Privacy mode withholds even a mention."""
+        if self.is_private or not self.telegram.privacy_mode:
+            return True
+        if reply_to and not reply_to.deleted and (not reply_to.author or reply_to.parcels):
+            return True
+        command = re.match(r"/\w+(?:@(\w+))?", text)
+        if command and command[1]:
+            return command[1].lower() == self.telegram.username.lower()
+        return bool(command) and any(not message.author for message in self.chat.messages.values())

@@ -1,0 +1,181 @@
+"""The stand-in as a whole, on an aiohttp application."""
+
+from collections.abc import Sequence
+from functools import partial
+from http import HTTPStatus
+
+from aiohttp import web
+
+from playground.chat.gate import Endpoint
+from playground.chat.limits import Limit
+from playground.chat.messages import File, Message, Parcel, Person, Version
+from playground.chat.platform import Platform
+from playground.chat.wire import Call, Json, Refusal, require
+from playground.telegram.methods import METHODS
+from playground.telegram.place import Chat, TelegramPlace
+from playground.telegram.updates import Updates
+
+_KINDS = {
+    "sendMessage": "post",
+    "editMessageText": "edit",
+    "deleteMessage": "delete",
+    "sendDocument": "upload",
+    "sendChatAction": "receipt",
+    "getUpdates": "listen",
+    "file.download": "download",
+}
+# Telegram lets "short bursts" pass in a chat, and does not say how short.
+_CHAT_BURST = 5
+
+
+class Telegram(Platform):
+    name = "telegram"
+    command_prefix = "/"
+    kinds = dict.fromkeys(METHODS, "") | _KINDS
+    nested_params = (
+        "allowed_updates",
+        "commands",
+        "disable_notification",
+        "drop_pending_updates",
+        "entities",
+        "link_preview_options",
+        "reply_markup",
+        "reply_parameters",
+        "show_alert",
+    )
+    bot_id = "7000000001"
+
+    def __init__(self, app: web.Application) -> None:
+        super().__init__()
+        self.bot_token, self.username = f"{self.bot_id}:stand-in-token", "agent_bot"
+        self.privacy_mode = True
+        self.chats: dict[str, Chat] = {}
+        self.files: dict[str, File] = {}
+        self.menus: dict[str, list[Json]] = {}
+        """By language. The default is under the empty string."""
+        self.taps: dict[str, tuple[TelegramPlace, Person]] = {}
+        """Those that the bot has not answered."""
+        self.updates = Updates(self._courier, self.faults)
+        app.router.add_route("*", "/telegram/bot{token}/{method}", partial(self._handle, "", self._run))
+        download = partial(self._handle, "file.download", self._download)
+        app.router.add_get("/telegram/file/bot{token}/documents/{id}", download)
+        app.on_shutdown.append(lambda _: self.close())
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.origin}/telegram"
+
+    def private(self, role: str = "requester") -> TelegramPlace:
+        person = self.person(role)
+        wire = {"id": int(person.id), "type": "private", "first_name": person.name}
+        return (self.chats.get(person.id) or self._open(wire, role)).topics[""]
+
+    def shared(self, role: str = "requester", *, kind: str = "supergroup") -> TelegramPlace:
+        return TelegramPlace(self, self._open(self._group(kind), role), role, None)
+
+    def topic(self, role: str = "requester") -> TelegramPlace:
+        """A topic in a new forum."""
+        chat = self._open(self._group("supergroup") | {"is_forum": True}, role)
+        # Topic 1 is General, which no message names.
+        chat.new_id()
+        return TelegramPlace(self, chat, role, str(chat.new_id()))
+
+    def migrate(self, place: TelegramPlace) -> TelegramPlace:
+        """Upgrade a group to a supergroup, and return a reply chain in that."""
+        moved = self.shared(place.role)
+        place.chat.moved_to = int(moved.chat_id)
+        for chat, notice in (
+            (place.chat, {"migrate_to_chat_id": int(moved.chat_id)}),
+            (moved.chat, {"migrate_from_chat_id": int(place.chat_id)}),
+        ):
+            message = chat.topics[""].add(place.person(), Version(""), notice, None)
+            message.parcels.append(self.send_raw({"message": message.wire}))
+        return moved
+
+    def send_raw(self, payload: Json) -> Parcel:
+        return self.updates.send(payload)
+
+    def redeliver(self, sent: Message | Parcel) -> list[Parcel]:
+        return [self.updates.send(p.payload) for p in (sent.parcels if isinstance(sent, Message) else [sent])]
+
+    @property
+    def listeners(self) -> int:
+        return int(self.updates.polling)
+
+    def drop_listeners(self) -> None:
+        self.updates.drop_polls()
+
+    def stall(self) -> None:
+        self.updates.stall()
+
+    def user(self, person: Person | None) -> Json:
+        if person is None:
+            return {"id": int(self.bot_id), "is_bot": True, "first_name": "Agent", "username": self.username}
+        return {
+            "id": int(person.id),
+            "is_bot": False,
+            "first_name": person.name,
+            "language_code": person.language,
+        }
+
+    def media(self, file: File) -> Json:
+        """Host a file, and describe it as a message would: a JPEG as a photo, Ogg as a voice note."""
+        file_id = f"file{len(self.files) + 1}"
+        self.files[file_id] = file
+        facts = {"file_id": file_id, "file_unique_id": file_id, "file_size": file.size}
+        if file.media_type == "image/jpeg":
+            thumbnail = {"file_id": f"{file_id}-small", "file_unique_id": f"{file_id}-small"}
+            return {
+                "photo": [thumbnail | {"width": 90, "height": 60}, facts | {"width": 1280, "height": 853}]
+            }
+        if file.media_type == "audio/ogg":
+            return {"voice": facts | {"duration": 2, "mime_type": file.media_type}}
+        return {"document": facts | {"file_name": file.name, "mime_type": file.media_type}}
+
+    def _group(self, kind: str) -> Json:
+        base = 10**12 if kind == "supergroup" else 4 * 10**9
+        return {"id": -(base + len(self.chats) + 1), "type": kind, "title": "The team"}
+
+    def _open(self, wire: Json, role: str) -> Chat:
+        chat = self.chats[str(wire["id"])] = Chat(wire)
+        TelegramPlace(self, chat, role, "")
+        return chat
+
+    def _person_id(self, number: int) -> str:
+        return str(5 * 10**9 + number)
+
+    async def _handle(self, method: str, endpoint: Endpoint, request: web.Request) -> web.Response:
+        return await self._guard(
+            request, method or request.match_info["method"], request.match_info["token"], endpoint
+        )
+
+    async def _run(self, call: Call) -> web.Response:
+        if call.method == "getUpdates":
+            return web.json_response({"ok": True, "result": await self.updates.poll(call)})
+        require(call.method in METHODS, "method not found", 404)
+        return web.json_response({"ok": True, "result": METHODS[call.method](self, call.params)})
+
+    async def _download(self, call: Call) -> web.Response:
+        require(call.request.match_info["id"] in self.files, "Not Found", 404)
+        return web.Response(body=self.files[call.request.match_info["id"]].data)
+
+    def _authorise(self, call: Call) -> None:
+        require(call.token == self.bot_token and not self.faults.revoked, "Unauthorized", 401)
+
+    def _limits_on(self, call: Call) -> Sequence[Limit]:
+        chat = str(call.params.get("chat_id"))
+        if call.kind == "receipt":
+            return [Limit(f"actions:{chat}", 20, 40 / 30)]
+        if call.kind not in ("post", "edit", "delete", "upload"):
+            return ()
+        in_group = [Limit(f"group:{chat}", 20, 20 / 60)]
+        return [*(in_group if chat.startswith("-") else [Limit(chat, _CHAT_BURST, 1)]), Limit("bot", 30, 30)]
+
+    def _refuse(self, refusal: Refusal) -> web.Response:
+        status, error, parameters = refusal.status or 400, refusal.error, refusal.details
+        if refusal.retry_after:
+            error, parameters = f"retry after {refusal.retry_after}", {"retry_after": refusal.retry_after}
+        phrase = HTTPStatus(status).phrase
+        description = error if error.startswith(phrase) else f"{phrase}: {error}"
+        body = {"ok": False, "error_code": status, "description": description}
+        return web.json_response(body | ({"parameters": parameters} if parameters else {}), status=status)

@@ -1,0 +1,106 @@
+"""Fixtures for tests of the whole bridge. None of them runs unless a test asks for it."""
+
+import os
+import tempfile
+from contextlib import contextmanager
+
+import hypothesis
+import pytest
+
+from playground.world import PLATFORMS, World
+from tests.harness.bridges import Bridges
+from tests.harness.redis_server import RedisServer
+from tests.harness.waiting import describe_world, witnesses
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_redis(tmp_path_factory):
+    """One for each xdist worker."""
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server(shared_redis):
+    shared_redis.client.flushall()
+    return shared_redis
+
+
+@pytest.fixture
+def own_redis(tmp_path_factory):
+    """One that a test may kill and configure. It keeps every write through a restart."""
+    options = ("--appendonly", "yes", "--appendfsync", "always")
+    with RedisServer(tmp_path_factory.mktemp("redis"), *options) as server:
+        yield server
+
+
+@pytest.fixture
+async def world(monkeypatch):
+    # The SDKs read some of these by themselves.
+    for name in list(os.environ):
+        if name.startswith(("SLACK_", "TELEGRAM_", "QODER_")) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    async with World() as world:
+        with _witness(lambda: describe_world(world)):
+            yield world
+    assert not world.forward.script_errors
+
+
+@pytest.fixture
+def forward(world):
+    return world.forward
+
+
+@pytest.fixture
+def slack(world):
+    return world.slack
+
+
+@pytest.fixture
+def telegram(world):
+    return world.telegram
+
+
+@pytest.fixture(params=PLATFORMS)
+def platform(request, world):
+    return world.platforms[request.param]
+
+
+@pytest.fixture
+def place(platform):
+    """The requester's private chat."""
+    return platform.private()
+
+
+@pytest.fixture
+def thread(platform):
+    """A Slack thread, or a reply chain in a Telegram group."""
+    return platform.shared()
+
+
+@pytest.fixture
+async def bridges(request, world):
+    server = request.getfixturevalue("own_redis" if "own_redis" in request.fixturenames else "redis_server")
+    # A Unix socket's path must be short, which pytest's own folders are not.
+    with tempfile.TemporaryDirectory(prefix="im-bridge-") as data_dir:
+        bridges = Bridges(world, server.url, data_dir)
+        with bridges.capturing_logs(), _witness(bridges.describe):
+            yield bridges
+            await bridges.close()
+
+
+@pytest.fixture
+async def bridge(bridges):
+    return await bridges.start()
+
+
+@contextmanager
+def _witness(describe):
+    witnesses.append(describe)
+    try:
+        yield
+    finally:
+        witnesses.remove(describe)

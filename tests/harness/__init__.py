@@ -1,0 +1,5 @@
+"""What tests of the whole bridge are built from. The fixtures are in tests/conftest.py."""
+
+from tests.harness.waiting import eventually, never
+
+__all__ = ["eventually", "never"]
