@@ -1,13 +1,19 @@
 """Slack's events as plain facts. Pure."""
 
+import re
 from dataclasses import dataclass
 
 from adapters.slack.text import USER_TOKEN, Json, attachment_text, own_text, shared
 from bridge.chat.address import Address, Person, Standing
+from bridge.chat.commands import parse_command
 from bridge.chat.inbound import Attachment, Click, Ignored, Message, Quote, Reach
+from bridge.chat.jsontext import encodable
 
 _FROM_A_PERSON = (None, "file_share", "thread_broadcast")
 _SYSTEM_USERS = ("USLACK", "USLACKBOT")
+# A command that is copied from one of the bot's own messages keeps its style.
+_AS_CODE = re.compile(r"`(![^`]+)`")
+_PERSON_OR_CHANNEL = re.compile(r"<[@#]([A-Z0-9]+)(?:\|[^<>]*)?>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +29,8 @@ class Installation:
 
 def read_event(body: Json, bot: Installation) -> Message | Ignored:
     """A mention arrives twice, as `message` and as `app_mention`, and both must read the same."""
-    event = body.get("event", {})
+    # Over HTTP it is Bolt that has read the JSON.
+    event = encodable(body.get("event", {}))
     channel, ts, user = event.get("channel", ""), event.get("ts", ""), event.get("user", "")
     if event.get("type") not in ("message", "app_mention"):
         return Ignored("other")
@@ -35,10 +42,10 @@ def read_event(body: Json, bot: Installation) -> Message | Ignored:
         return Ignored("other", channel, ts)
 
     private, thread = channel.startswith("D"), event.get("thread_ts", "")
-    mentioned = set(USER_TOKEN.findall(event.get("text", "")))
+    mentioned = set(USER_TOKEN.findall(event.get("text") or ""))
     reach = Reach.DIRECT if private or bot.user_id in mentioned else Reach.THREAD if thread else Reach.AMBIENT
     forwards = shared(event)
-    files = [*event.get("files", []), *(file for forward in forwards for file in forward.get("files", []))]
+    files = [file for holder in (event, *forwards) for file in holder.get("files") or []]
     team = event.get("user_team") or event.get("team")
     return Message(
         address=Address(channel, thread if private else thread or ts, private),
@@ -46,9 +53,9 @@ def read_event(body: Json, bot: Installation) -> Message | Ignored:
         sender=_person(
             user, foreign=bool(body.get("is_ext_shared_channel") and team and not bot.is_home(team))
         ),
-        text=_without_address(own_text(event), bot),
+        text=_as_command(_without_address(own_text(event), bot)),
         reach=reach,
-        quotes=tuple(Quote(forward.get("author_name", ""), attachment_text(forward)) for forward in forwards),
+        quotes=tuple(quote for quote in map(_quote, forwards) if quote.text),
         attachments=tuple(map(_attachment, files)),
         mentions_others=bool(mentioned - {bot.user_id, user}),
     )
@@ -57,7 +64,8 @@ def read_event(body: Json, bot: Installation) -> Message | Ignored:
 def read_click(body: Json) -> Click:
     container, action = body.get("container", {}), body["actions"][0]
     channel = container.get("channel_id") or body["channel"]["id"]
-    address = Address(channel, container.get("thread_ts", ""), channel.startswith("D"))
+    thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts", "")
+    address = Address(channel, thread, channel.startswith("D"))
     user = body["user"]["id"]
     return Click(
         address, f"{user}:{action.get('action_ts')}", _person(user, foreign=False), action.get("value", "")
@@ -71,14 +79,27 @@ def _person(user_id: str, *, foreign: bool) -> Person:
 
 def _without_address(text: str, bot: Installation) -> str:
     """A mention at either end only addresses the bot. One in the middle is part of the sentence."""
-    text = text.strip()
-    if (first := USER_TOKEN.match(text)) and first[1] == bot.user_id:
-        text = text[first.end() :].lstrip(",:，： \u00a0\n")
-    return text.removesuffix(f"<@{bot.user_id}>").strip()
+    mention = rf"<@{bot.user_id}(?:\|[^<>]*)?>"
+    return re.sub(rf"^{mention}(?:[,:](?!\S)|[，：])?|{mention}$", "", text.strip()).strip()
+
+
+def _as_command(text: str) -> str:
+    """An admin's command takes an id, which is what a mention holds."""
+    styled = _AS_CODE.match(text)
+    bare = styled[1] + text[styled.end() :] if styled else text
+    command = parse_command(bare)
+    if command and command[0].admin:
+        return _PERSON_OR_CHANNEL.sub(r"\1", bare)
+    # Words after it may well be about the command, as in "`!new` does what?"
+    return bare if command and (not command[1] or (styled and styled.end() == len(text))) else text
+
+
+def _quote(forward: Json) -> Quote:
+    return Quote(forward.get("author_name") or forward.get("author_subname") or "", attachment_text(forward))
 
 
 def _attachment(file: Json) -> Attachment:
     """The reference is the file's address, or its id if the event holds only a stub."""
     url = "" if file.get("is_external") else file.get("url_private_download") or file.get("url_private")
     name = file.get("name") or file.get("title") or "file"
-    return Attachment(name, file.get("mimetype", ""), file.get("size"), url or file.get("id", ""))
+    return Attachment(name, file.get("mimetype") or "", file.get("size"), url or file.get("id", ""))

@@ -3,10 +3,10 @@
 import re
 from itertools import groupby
 
-from markdown_it import MarkdownIt
-
+from adapters.slack.markdown import ZERO_WIDTH, rewrite
 from adapters.slack.text import Json, escape
 from bridge.chat.adapter import Payload
+from bridge.chat.jsontext import encodable
 from bridge.chat.parts import Button, Markdown, Panel, Span, one_line
 
 TEXT_LENGTH = 10_000
@@ -16,38 +16,39 @@ _MARKDOWN_BYTES = 11_500
 _MOST_STRUCTURES = 20
 _MOST_TABLE_ROWS = 100
 _CONTEXT_LENGTH = 300
+_NOTIFICATION_LENGTH = 150
 
-_BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
-_MAY_HAVE_STRUCTURE = re.compile(r"[|#]|```|~~~|---|\*\*\*|___|===")
 # Whether these are inert inside code is not known, so they are broken everywhere.
 _PING = re.compile(
-    r"<(?=@|!(?:here|channel|everyone|group|subteam))|(?<!\w)@(?=(?:here|channel|everyone)\b)", re.I
+    r"<(?=\\?(?:@|#[CDG][A-Z0-9]+[|>]|!(?:here|channel|everyone|group|subteam|date)))"
+    r"|@(?<![a-z0-9]@)(?=(?:here|channel|everyone)(?![a-z0-9]))",
+    re.IGNORECASE,
 )
+# A notification shows its text as it is.
+_DECORATION = re.compile(r"^(?:#+ |> ?|```.*)|\*\*|`", re.MULTILINE)
 _TONES = {"plain": {}, "good": {"style": "primary"}, "bad": {"style": "danger"}}
 
 
 def render(content: Markdown | Panel) -> Payload | None:
-    return _markdown(content.source) if isinstance(content, Markdown) else _panel(content)
+    if isinstance(content, Markdown):
+        return _markdown(content.source)
+    return encodable(_panel(content)) if content.text.strip() else {}
 
 
 def _markdown(source: str) -> Payload | None:
     if not source.strip():
         return {}
-    text = _inert(source)
-    if len(text.encode()) > _MARKDOWN_BYTES or not _structure_fits(text):
+    sections = rewrite(source)
+    text = _inert("".join(section.text for section in sections))
+    if (
+        len(text.encode()) > _MARKDOWN_BYTES
+        or sum(section.structures for section in sections) > _MOST_STRUCTURES
+        or any(section.table_rows > _MOST_TABLE_ROWS for section in sections)
+    ):
         return None
-    return {"text": _notification(source), "blocks": [{"type": "markdown", "text": text}]}
-
-
-def _structure_fits(text: str) -> bool:
-    if not _MAY_HAVE_STRUCTURE.search(text):
-        return True
-    tokens = _BLOCKS.parse(text)
-    structures = sum(token.type in ("table_open", "heading_open", "hr", "fence") for token in tokens)
-    tables = (token.map for token in tokens if token.type == "table_open" and token.map)
-    return structures <= _MOST_STRUCTURES and all(
-        end - start - 1 <= _MOST_TABLE_ROWS for start, end in tables
-    )
+    opening = encodable(source.lstrip()[: _NOTIFICATION_LENGTH * 2])
+    notification = _notification(_DECORATION.sub("", opening)) or _notification(opening)
+    return {"text": notification, "blocks": [{"type": "markdown", "text": text}]}
 
 
 def _panel(panel: Panel) -> Payload:
@@ -99,8 +100,8 @@ def _plain(text: str) -> Json:
 
 
 def _notification(text: str) -> str:
-    return escape(_inert(one_line(text[:1000], 150)))
+    return escape(_inert(one_line(text, _NOTIFICATION_LENGTH)))
 
 
 def _inert(text: str) -> str:
-    return _PING.sub("\\g<0>\u200b", text)
+    return _PING.sub(rf"\g<0>{ZERO_WIDTH}", text)

@@ -1,12 +1,14 @@
 """What a Slack message says, as Markdown. Mentions stay tokens until names can be looked up."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
+
+from bridge.chat.spelling import code, fenced, listed, quoted, table
 
 Json = dict[str, Any]
 
-USER_TOKEN = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^>]*)?>")
+USER_TOKEN = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^<>]*)?>")
 _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -16,11 +18,14 @@ def resolve(text: str, name_of: Callable[[str], str]) -> str:
     def spelled(match: re.Match[str]) -> str:
         target, label = match[1], match[2] or ""
         if target.startswith("@"):
-            return "@" + escape(name_of(target[1:]))
+            name = name_of(target[1:])
+            return "@" + (label if label and name == target[1:] else escape(name))
         if target.startswith("#"):
             return "#" + (label or target[1:])
+        if target.startswith("!date"):
+            return label
         if target.startswith("!"):
-            return label or "@" + target[1:]
+            return "@" + (label.removeprefix("@") or target[1:].rpartition("^")[2])
         if not label or label == target:
             return target
         # Slack links a bare domain or address by itself.
@@ -35,70 +40,105 @@ def escape(text: str) -> str:
 
 def own_text(message: Json) -> str:
     """A pasted table is in neither `text` nor `files`."""
-    blocks = [*message.get("blocks", []), *(b for a in _unshared(message) for b in a.get("blocks", []))]
-    return _joined(
-        [message.get("text", ""), *(_table(block) for block in blocks if block.get("type") == "table")]
-    )
+    pasted = [a for a in _all(message, "attachments") if not (_is_shared(a) or _is_preview(a))]
+    blocks = [block for holder in (message, *pasted) for block in _all(holder, "blocks")]
+    text = message.get("text") or _block([block for block in blocks if block.get("type") == "rich_text"])
+    return _joined([text, *(_block(block) for block in blocks if block.get("type") == "table")], "\n\n")
 
 
 def all_text(message: Json) -> str:
     """For a message that is only quoted. An app's alert keeps its words in blocks and attachments."""
-    text = message.get("text", "")
-    shown = [
-        _block(block) for block in message.get("blocks", []) if block.get("type") != "rich_text" or not text
-    ]
-    files = [f"[file: {escape(file.get('name') or '?')}]" for file in message.get("files", [])]
-    return _joined([text, *shown, *map(attachment_text, message.get("attachments", [])), *files])
+    files = [f"[file: {escape(file.get('name') or '?')}]" for file in _all(message, "files")]
+    return _distinct([*_said(message), *map(attachment_text, _all(message, "attachments")), *files])
 
 
 def shared(message: Json) -> list[Json]:
     """The messages that this one forwards."""
-    return [a for a in message.get("attachments", []) if a.get("is_share") or a.get("is_msg_unfurl")]
+    return list(filter(_is_shared, _all(message, "attachments")))
 
 
 def attachment_text(attachment: Json) -> str:
-    fields = [f"{field.get('title', '')}: {field.get('value', '')}" for field in attachment.get("fields", [])]
-    said = [attachment.get(key, "") for key in ("pretext", "title", "title_link", "text")]
-    return _joined([*said, *fields, *map(_block, attachment.get("blocks", []))]) or attachment.get(
-        "fallback", ""
-    )
+    title, link = attachment.get("title") or "", attachment.get("title_link")
+    fields = [_joined([f.get("title"), f.get("value")], ": ") for f in _all(attachment, "fields")]
+    # A forwarded message keeps its blocks one level further down.
+    originals = [held.get("message") or {} for held in _all(attachment, "message_blocks")]
+    said = [
+        attachment.get("pretext") or "",
+        f"[{title}]({escape(link)})" if title and link else title,
+        *_said(attachment),
+        *(text for original in originals for text in _said(original | {"text": attachment.get("text")})),
+        *fields,
+    ]
+    return _distinct(said) or attachment.get("fallback") or ""
 
 
-def _unshared(message: Json) -> Iterator[Json]:
-    return (attachment for attachment in message.get("attachments", []) if attachment not in shared(message))
+def _all(holder: Json, key: str) -> list[Json]:
+    return holder.get(key) or []
+
+
+def _is_shared(attachment: Json) -> bool:
+    return bool(attachment.get("is_share") or attachment.get("is_msg_unfurl"))
+
+
+def _is_preview(attachment: Json) -> bool:
+    return bool(attachment.get("is_app_unfurl") or attachment.get("from_url"))
+
+
+def _said(message: Json) -> list[str]:
+    """`text` is a copy of the `rich_text` blocks, but only a summary of any others."""
+    text = message.get("text") or ""
+    return [text, *(_block(b) for b in _all(message, "blocks") if b.get("type") != "rich_text" or not text)]
 
 
 def _block(node: Any) -> str:
     """The words of any block or element, known to us or not."""
     if isinstance(node, list):
         return _joined([_block(child) for child in node])
-    if not isinstance(node, dict) or node.get("type") in ("actions", "button"):
+    if not isinstance(node, dict):
         return ""
+    elements = _all(node, "elements")
     match node.get("type"):
         case "table":
-            return _table(node)
-        case "user":
-            return f"<@{node.get('user_id')}>"
-        case "emoji":
-            return f":{node.get('name')}:"
-        case "link":
-            return f"<{escape(node.get('url', ''))}|{escape(node.get('text', ''))}>"
-        case "mrkdwn":
-            return str(node.get("text", ""))
-        case "rich_text_section" | "rich_text_preformatted" | "rich_text_quote":
-            return "".join(map(_block, node.get("elements", [])))
-    if isinstance(text := node.get("text", node.get("value")), str | int | float):
-        return escape(str(text))
-    return _block([node.get(key) for key in ("text", "fields", "elements")])
+            return table([list(map(_block, row)) for row in node.get("rows", [])])
+        case "rich_text_section":
+            return "".join(map(_block, elements))
+        case "rich_text_preformatted":
+            return fenced("".join(map(_block, elements)))
+        case "rich_text_quote":
+            return quoted("".join(map(_block, elements)))
+        case "rich_text_list":
+            marker = "  " * node.get("indent", 0) + ("1." if node.get("style") == "ordered" else "-")
+            return "\n".join(listed(marker, _block(item)) for item in elements)
+    if (word := _element(node)) is not None:
+        return word
+    return _block([node.get(key) for key in ("title", "text", "fields", "elements", "accessory")])
 
 
-def _table(table: Json) -> str:
-    rows = [
-        [" ".join(_block(cell).split()).replace("|", "\\|") for cell in row] for row in table.get("rows", [])
-    ]
-    ruled = [*rows[:1], ["---"] * len(rows[0]), *rows[1:]] if rows else []
-    return "\n".join(f"| {' | '.join(row)} |" for row in ruled)
+def _element(node: Json) -> str | None:
+    match node:
+        case {"type": "user", "user_id": user}:
+            return f"<@{user}>"
+        case {"type": "channel", "channel_id": channel}:
+            return f"<#{channel}>"
+        case {"type": "usergroup", "usergroup_id": name} | {"type": "broadcast", "range": name}:
+            return f"@{name}"
+        case {"type": "emoji", "name": name}:
+            return f":{name}:"
+        case {"type": "link", "url": url}:
+            return f"<{escape(url)}|{escape(node.get('text') or '')}>"
+        case {"type": "button"}:
+            return f"<{escape(node['url'])}|{_block(node.get('text'))}>" if node.get("url") else ""
+        case {"type": "mrkdwn", "text": str(text)}:
+            return text
+        case {"type": "text", "text": str(text), "style": {"code": True}}:
+            return escape(code(text))
+    said = node.get("text", node.get("value", node.get("fallback")))
+    return escape(str(said)) if isinstance(said, str | int | float) else None
 
 
-def _joined(texts: list[str]) -> str:
-    return "\n".join(dict.fromkeys(text for text in texts if text and text.strip()))
+def _joined(texts: list[Any], between: str = "\n") -> str:
+    return between.join(str(text) for text in texts if text is not None and str(text).strip())
+
+
+def _distinct(texts: list[str]) -> str:
+    return _joined(list(dict.fromkeys(texts)))

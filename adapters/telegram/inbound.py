@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 
 from adapters.telegram.api import Json
-from adapters.telegram.text import entities_of, rich_nodes, said
+from adapters.telegram.formatted import utf16_length
+from adapters.telegram.rich import inline_text, rich_nodes
+from adapters.telegram.text import entities_of, said
 from bridge.chat.address import Address, Person, Standing
 from bridge.chat.commands import parse_command
 from bridge.chat.inbound import Attachment, Click, Ignored, Inbound, Message, Moved, Quote, Reach
@@ -14,7 +16,8 @@ from bridge.chat.parts import clip
 _SHARED_IDS = (1087968824, 136817688, 777000)
 # An album, a batch of forwards and a long paste come as several messages with no end marker.
 _LINGER_SECONDS = 1.0
-_SPLIT_PASTE_LENGTH = 3500
+# A paste is cut at a line break, which may come well before the limit of 4096.
+_SPLIT_PASTE_LENGTH = 2048
 _OWN_EXCERPT_LENGTH = 300
 _MEDIA = {
     "document": ("file", ""),
@@ -26,7 +29,7 @@ _MEDIA = {
     "video_note": ("video.mp4", "video/mp4"),
     "animation": ("animation.mp4", "video/mp4"),
 }
-_NAMED_COMMAND = re.compile(r"^(\s*/\w+)@(\w+)")
+_NAMED_COMMAND = re.compile(r"(\s*/[A-Za-z0-9_]+)@([A-Za-z0-9_]++)(?![.:/-][!-~])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +80,8 @@ def _message(message: Json, me: Me) -> Inbound:
 
     if replied and replied.get("from", {}).get("id") != me.id and not address.private:
         attachments += _attachments(replied)
-    in_pieces = origin or "media_group_id" in message or len(message.get("text", "")) >= _SPLIT_PASTE_LENGTH
+    attachments += _attachments(message.get("external_reply", {}))
+    is_long = utf16_length(message.get("text", "")) >= _SPLIT_PASTE_LENGTH
     return Message(
         address=address,
         id=message_id,
@@ -87,7 +91,7 @@ def _message(message: Json, me: Me) -> Inbound:
         reply_to=str(replied["message_id"]) if replied else "",
         quotes=tuple(quote for quote in quotes if quote.text),
         attachments=tuple(attachments),
-        linger_seconds=_LINGER_SECONDS if in_pieces else 0,
+        linger_seconds=_LINGER_SECONDS if origin or is_long or "media_group_id" in message else 0,
     )
 
 
@@ -118,18 +122,16 @@ def _origin(origin: Json) -> str:
 def _replied_to(message: Json) -> Json:
     """In a forum topic, a message that replies to nothing points at the topic's creation."""
     replied: Json = message.get("reply_to_message", {})
-    implicit = message.get("is_topic_message") and replied.get("message_id") == message.get(
-        "message_thread_id"
-    )
+    in_forum = message.get("is_topic_message") and message["chat"]["type"] != "private"
+    implicit = in_forum and replied.get("message_id") == message.get("message_thread_id")
     return {} if implicit or "forum_topic_created" in replied else replied
 
 
 def _quotes(message: Json, replied: Json, address: Address, me: Me) -> list[Quote]:
-    author = _name(replied.get("sender_chat") or replied.get("from", {}))
+    origin = replied.get("forward_origin") or message.get("external_reply", {}).get("origin")
+    author = _origin(origin) if origin else _name(replied.get("sender_chat") or replied.get("from", {}))
     if selected := message.get("quote"):
-        return [
-            Quote(author or _origin(message.get("external_reply", {}).get("origin", {})), selected["text"])
-        ]
+        return [Quote(author, selected.get("text") or inline_text(selected.get("rich_texts")))]
     if not replied:
         return []
     if replied.get("from", {}).get("id") != me.id:
@@ -152,9 +154,8 @@ def _mentions(message: Json, me: Me) -> bool:
 def _without_address(text: str, me: Me) -> str:
     """A mention at either end only addresses the bot. One in the middle is part of the sentence."""
     names = "|".join(map(re.escape, me.usernames))
-    return re.sub(
-        rf"^\s*@(?:{names})(?![a-z0-9_])[\s,:，：]*|\s*@(?:{names})\s*$", "", text, flags=re.IGNORECASE
-    )
+    ends = rf"^@(?:{names})(?![a-z0-9_])(?:[,:](?!\S)|[，：])?|(?<![a-z0-9_/])@(?:{names})$"
+    return re.sub(ends, "", text.strip(), flags=re.IGNORECASE).strip()
 
 
 def _attachments(message: Json) -> list[Attachment]:
@@ -162,9 +163,8 @@ def _attachments(message: Json) -> list[Attachment]:
     for holder in (message, *rich_nodes(message.get("rich_message"))):
         for kind, (name, media_type) in _MEDIA.items():
             # A photo is a list of sizes, the largest last.
-            file = (
-                holder[kind][-1] if holder.get(kind) and isinstance(holder[kind], list) else holder.get(kind)
-            )
+            file = holder.get(kind)
+            file = file[-1] if file and isinstance(file, list) else file
             if isinstance(file, dict) and "file_id" in file:
                 name, media_type = file.get("file_name", name), file.get("mime_type", media_type)
                 found.setdefault(

@@ -2,149 +2,132 @@
 
 import re
 from contextlib import nullcontext
+from itertools import zip_longest
 
-from markdown_it.tree import SyntaxTreeNode as Node
+from markdown_it.token import Token
 from wcwidth import wcswidth
 
-from adapters.telegram.formatted import Formatted
-from bridge.chat.markdown import parse
+from adapters.telegram.api import Json
+from adapters.telegram.formatted import Formatted, utf16_length
+from adapters.telegram.spans import plain_text, write_inline
+from bridge.chat.inline import parse_inline
+from bridge.chat.markdown import Block, by_section, parse
 
-# One link that Telegram dislikes fails the whole message.
-_SAFE_LINK = re.compile(r"https?://[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+(:[1-9]\d{0,3})?([/?#]\S*)?")
-_STYLES = {"strong": "bold", "em": "italic", "s": "strikethrough"}
-_TASKS = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+_TASKS = {"[ ] ": "☐", "[x] ": "☑", "[X] ": "☑"}
+_BULLETS = "•◦▪"
+_INDENT = "   "
 # A wider table wraps on a phone, and reads better as one record after another.
 _GRID_WIDTH = 48
+_LINE_BREAK = re.compile(r"<br ?/?>")
+
+Cell = list[Token]
 
 
-class MarkdownWriter:
-    def __init__(self, out: Formatted, source: str) -> None:
-        self._out, self._source = out, source
+def formatted(source: str) -> tuple[str, list[Json]]:
+    texts: list[str] = []
+    entities: list[Json] = []
+    offset = 0
+    for text, own in _sections(source):
+        if text:
+            texts.append(text)
+            entities += [entity | {"offset": entity["offset"] + offset} for entity in own]
+            offset += utf16_length(text) + 2
+    return "\n\n".join(texts), entities
+
+
+@by_section
+def _sections(source: str) -> tuple[str, list[Json]]:
+    out = Formatted()
+    _Writer(out).blocks(parse(source), "")
+    return out.finish()
+
+
+class _Writer:
+    def __init__(self, out: Formatted) -> None:
+        self._out = out
         self._quoting = False
 
-    def write(self) -> None:
-        self._blocks(parse(self._source).children, "")
+    def blocks(self, blocks: list[Block], indent: str, gap: str = "\n\n") -> None:
+        for number, block in enumerate(blocks):
+            if number:
+                self._out.add(gap if block.kind in ("fence", "code_block", "blockquote") else gap + indent)
+            self._block(block, indent)
 
-    def _blocks(self, nodes: list[Node], indent: str, gap: str = "\n\n") -> None:
-        for number, node in enumerate(nodes):
-            self._out.add(gap + indent if number else "")
-            self._block(node, indent)
-
-    def _block(self, node: Node, indent: str) -> None:
+    def _block(self, block: Block, indent: str) -> None:
         out = self._out
-        match node.type:
-            case "heading":
-                with out.entity("bold"):
-                    self._inline(node, indent)
+        match block.kind:
             case "fence" | "code_block":
-                self._code(node.content.rstrip("\n"), node.info.strip().partition(" ")[0])
+                out.add(block.remark if block.text.strip() else block.info)
+                self._code(block.text.strip("\n"), block.language)
             case "blockquote":
                 # Quotes do not nest.
                 was_quoting, self._quoting = self._quoting, True
                 with nullcontext() if was_quoting else out.entity("blockquote"):
-                    self._blocks(node.children, indent)
+                    self.blocks(block.children, indent)
                 self._quoting = was_quoting
             case "bullet_list" | "ordered_list":
-                self._list(node, indent)
+                self._list(block.children, indent)
             case "table":
-                self._table(node)
+                self._table([[_cell(text) for text in row] for row in block.rows])
             case "hr":
                 out.add("──────────")
             case _:
-                self._inline(node, indent)
+                with out.entity("bold") if block.kind == "heading" else nullcontext():
+                    write_inline(out, parse_inline(block.text), indent)
 
     def _code(self, text: str, language: str = "") -> None:
         self._out.new_line()
-        with self._out.entity("pre", language=language[:30]):
+        with self._out.entity("pre", language=language):
             self._out.add(text)
 
-    def _list(self, node: Node, indent: str) -> None:
-        numbers = [item.info for item in node.children]
-        for index, item in enumerate(node.children):
-            marker = "•"
-            if node.type == "ordered_list":
-                # A list may number every item 1.
-                marker = f"{int(numbers[0]) + index if len(set(numbers)) == 1 else item.info}."
-            self._out.add(f"\n{indent}{marker} " if index else f"{marker} ")
-            first = next((child for child in item.walk() if child.type == "text"), None)
-            if first and first.token and (box := _TASKS.get(first.content[:4])):
-                first.token.content = box + first.content[4:]
-            self._blocks(item.children, indent + "   ", "\n")
+    def _list(self, items: list[Block], indent: str) -> None:
+        # A list may number every item 1.
+        counted = all(item.info == "1" for item in items)
+        bullet = _BULLETS[len(indent) // len(_INDENT) % len(_BULLETS)]
+        for number, item in enumerate(items, 1):
+            marker = f"{number if counted else item.info}{item.marker}" if item.info else bullet
+            for first in item.children[:1]:
+                if first.kind == "paragraph" and (box := _TASKS.get(first.text[:4])):
+                    marker, first.text = f"{marker} {box}" if item.info else box, first.text[4:]
+            self._out.add(f"\n{indent}{marker} " if number > 1 else f"{marker} ")
+            self.blocks(item.children, indent + _INDENT, "\n")
 
-    def _table(self, node: Node) -> None:
-        rows = [row.children for section in node.children for row in section.children]
-        lines = self._source.split("\n")[slice(*node.map or (0, 0))]
-        # The parser drops the cells that a row has beyond its header's.
-        if any(len(re.split(r"(?<!\\)\|", line.strip("> \t").strip("|"))) > len(rows[0]) for line in lines):
-            self._code("\n".join(lines))
-            return
-        texts = [[_plain(cell) for cell in row] for row in rows]
-        widths = [max(_width(row[column]) for row in texts) for column in range(len(rows[0]))]
-        has_links = any(child.type in ("link", "image") for child in node.walk())
-        if len(rows) > 1 and (has_links or sum(widths) + 2 * len(widths) > _GRID_WIDTH):
+    def _table(self, rows: list[list[Cell]]) -> None:
+        texts = [[plain_text(cell) for cell in row] for row in rows]
+        widths = [max(map(_width, column)) for column in zip_longest(*texts, fillvalue="")]
+        # A grid is code, in which a link would lose its target.
+        has_links = any(token.attrs for row in rows for cell in row for token in cell)
+        if has_links or sum(widths) + 2 * len(widths) > _GRID_WIDTH or any("\n" in "".join(r) for r in texts):
             self._records(rows[0], rows[1:])
-        elif has_links:
-            self._code("\n".join(lines))
         else:
             texts.insert(1, ["─" * width for width in widths])
-            padded = ([t + " " * (w - _width(t)) for t, w in zip(row, widths, strict=True)] for row in texts)
+            padded = ([t + " " * (w - _width(t)) for t, w in zip(row, widths, strict=False)] for row in texts)
             self._code("\n".join("  ".join(row).rstrip() for row in padded))
 
-    def _records(self, header: list[Node], rows: list[list[Node]]) -> None:
-        for number, row in enumerate(rows):
-            for column, (name, cell) in enumerate(zip(header, row, strict=True)):
-                self._out.add("\n" if column else "\n\n" if number else "")
-                self._inline(name, "")
-                self._out.add(": " if _plain(name) else "")
-                with nullcontext() if column else self._out.entity("bold"):
-                    self._inline(cell, "")
-
-    def _inline(self, parent: Node, indent: str, *, linked: bool = False) -> None:
-        out = self._out
-        for node in parent.children:
-            if node.type in _STYLES:
-                with out.entity(_STYLES[node.type]):
-                    self._inline(node, indent, linked=linked)
-            elif node.type == "code_inline":
-                # A link cannot hold code.
-                with nullcontext() if linked else out.entity("code"):
-                    out.add(node.content)
-            elif node.type in ("link", "image"):
-                self._link(node, indent, linked=linked)
-            elif node.type in ("softbreak", "hardbreak"):
-                out.add("\n" + indent)
-            elif node.type == "inline":
-                self._inline(node, indent)
-            else:
-                out.add(node.content)
-
-    def _link(self, node: Node, indent: str, *, linked: bool) -> None:
-        out, url = self._out, str(node.attrs.get("href") or node.attrs.get("src") or "")
-        label = _plain(node)
-        if label.strip() in ("", url):
-            out.add(url)
-        elif _SAFE_LINK.fullmatch(url) and not linked:
-            with out.entity("text_link", url=url):
-                self._inline(node, indent, linked=True)
-        else:
-            # After a letter it is more likely code, such as `handlers[name](event)`.
-            before, between = ("[", "](") if re.fullmatch(r"[A-Za-z0-9_]", out.last_character) else ("", " (")
-            out.add(before)
-            self._inline(node, indent, linked=linked)
-            out.add(between)
-            with nullcontext() if linked or before else out.entity("code"):
-                out.add(url)
-            out.add(")")
-        if title := node.attrs.get("title"):
-            out.add(f" ({title})")
+    def _records(self, header: list[Cell], rows: list[list[Cell]]) -> None:
+        """An empty cell is left out, unless its column's name would then appear nowhere."""
+        out, gap = self._out, ""
+        filled = [{column for column, cell in enumerate(row) if plain_text(cell)} for row in rows] or [set()]
+        filled[0] |= set(range(len(header))).difference(*filled)
+        for row, columns in zip(rows or [[]], filled, strict=True):
+            for column in sorted(columns):
+                out.add(gap)
+                write_inline(out, header[column], "")
+                out.add(": " if plain_text(header[column]) else "")
+                with nullcontext() if column else out.entity("bold"):
+                    write_inline(out, row[column] if column < len(row) else [], _INDENT)
+                gap = "\n"
+            gap = gap and "\n\n"
 
 
-def _plain(parent: Node) -> str:
-    return "".join(
-        node.content for node in parent.walk() if node.type in ("text", "text_special", "code_inline")
-    )
+def _cell(source: str) -> Cell:
+    tokens = parse_inline(source.strip().replace("\\|", "|"))
+    for token in tokens:
+        if token.type == "text":
+            token.content = _LINE_BREAK.sub("\n", token.content)
+    return tokens
 
 
 def _width(text: str) -> int:
-    width: int = wcswidth(text)
+    width: int = len(text) if text.isascii() else wcswidth(text)
     return len(text) if width < 0 else width

@@ -1,10 +1,11 @@
 """Parts as Telegram messages. Pure."""
 
 from adapters.telegram.api import Json
-from adapters.telegram.formatted import Formatted
-from adapters.telegram.markdown import MarkdownWriter
+from adapters.telegram.formatted import Formatted, utf16_length
+from adapters.telegram.markdown import formatted
 from bridge.chat.adapter import Payload
-from bridge.chat.parts import Button, Markdown, Panel, Span
+from bridge.chat.jsontext import encodable
+from bridge.chat.parts import Button, Markdown, Panel, Span, clip
 
 TEXT_LENGTH = 4096
 # Beyond these, entities are dropped without a word, or the message is refused.
@@ -15,27 +16,43 @@ _TONES = {"plain": {}, "good": {"style": "success"}, "bad": {"style": "danger"}}
 
 
 def render(content: Markdown | Panel) -> Payload | None:
-    out = Formatted()
-    if isinstance(content, Panel):
-        return _panel(out, content)
-    MarkdownWriter(out, content.source).write()
-    text, entities = out.finish()
-    entity_bytes = sum(len(entity.get("url", "").encode()) + 16 for entity in entities)
-    if len(text) > TEXT_LENGTH or len(entities) > _MOST_ENTITIES or entity_bytes > _ENTITY_BYTES:
+    return encodable(_panel(content)) if isinstance(content, Panel) else _markdown(content)
+
+
+def _markdown(markdown: Markdown) -> Payload | None:
+    text, entities = formatted(markdown.source)
+    if not text and markdown.whole:
+        # Markup around nothing, such as `>>>`, is all that the answer says.
+        text, entities = _written((Span(markdown.source.strip()),))
+    entity_bytes = sum(
+        len((entity.get("url") or entity.get("language", "")).encode()) + 16 for entity in entities
+    )
+    # Telegram was seen to count code points. Counting UTF-16 units is safe either way.
+    if utf16_length(text) > TEXT_LENGTH or len(entities) > _MOST_ENTITIES or entity_bytes > _ENTITY_BYTES:
         return None
-    return {"text": text, "entities": entities} if text.strip() else {}
+    return {"text": text, "entities": entities} if text else {}
 
 
-def _panel(out: Formatted, panel: Panel) -> Payload:
-    for span in panel.spans:
-        _span(out, span)
-    text, entities = out.finish()
-    if len(entities) > _MOST_ENTITIES:
-        entities = [{"type": "pre", "offset": 0, "length": len(text.encode("utf-16-le")) // 2}]
+def _panel(panel: Panel) -> Payload:
+    text, entities = _written(panel.spans)
+    if len(text) > TEXT_LENGTH:
+        text, entities = _written(panel.spans, tab=" ")
+    if not text:
+        return {}
+    if len(text) > TEXT_LENGTH or len(entities) > _MOST_ENTITIES:
+        text = clip(text, TEXT_LENGTH)
+        entities = [{"type": "pre", "offset": 0, "length": utf16_length(text)}]
     payload: Json = {"text": text, "entities": entities, "disable_notification": panel.quiet}
     if panel.buttons:
         payload["reply_markup"] = {"inline_keyboard": [list(map(_button, row)) for row in panel.buttons]}
     return payload
+
+
+def _written(spans: tuple[Span, ...], tab: str = "    ") -> tuple[str, list[Json]]:
+    out = Formatted(tab)
+    for span in spans:
+        _span(out, span)
+    return out.finish()
 
 
 def _span(out: Formatted, span: Span) -> None:

@@ -1,9 +1,11 @@
 """What a Telegram message says, as Markdown."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from adapters.telegram.api import Json
+from adapters.telegram.rich import rich_text
+from bridge.chat.spelling import code, fenced, quoted
+
+# Those that change what the words mean. Emphasis does not, and may lie across a command or a mention.
+_SPELLED = ("blockquote", "expandable_blockquote", "pre", "strikethrough", "text_link", "code")
 
 
 def entities_of(message: Json) -> list[tuple[Json, str]]:
@@ -16,22 +18,28 @@ def entities_of(message: Json) -> list[tuple[Json, str]]:
 def said(message: Json) -> str:
     """Link targets and the bounds of code exist only in entities, so they are written into the text."""
     if rich := message.get("rich_message"):
-        return _blocks(rich.get("blocks"))
-    units, position, pieces = _plain(message).encode("utf-16-le"), 0, []
-    for entity, text in sorted(entities_of(message), key=lambda pair: pair[0]["offset"]):
-        marked = _marked(entity, text)
-        if marked is not None and 2 * entity["offset"] >= position:
-            pieces += [_decode(units[position : 2 * entity["offset"]]), marked]
-            position = 2 * (entity["offset"] + entity["length"])
-    return "".join([*pieces, _decode(units[position:])]) or _described(message)
+        return rich_text(rich)
+    spelled = [entity for entity, _ in entities_of(message) if entity["type"] in _SPELLED]
+    # The next one comes last, and of those that begin together, the outermost is next.
+    spelled.sort(key=lambda e: (-e["offset"], e["length"], -_SPELLED.index(e["type"])))
+    units = _plain(message).encode("utf-16-le")
+    return _spell(units, 0, len(units), spelled) or _described(message)
 
 
-def rich_nodes(node: Any) -> Iterator[Json]:
-    """Every object in a rich message."""
-    if isinstance(node, dict):
-        yield node
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from rich_nodes(child)
+def _spell(units: bytes, position: int, end: int, entities: list[Json]) -> str:
+    """Takes the entities that begin before `end` off the list."""
+    text = ""
+    while entities and (start := 2 * entities[-1]["offset"]) < end:
+        entity = entities.pop()
+        stop = min(start + 2 * entity["length"], end)
+        text += _decode(units[position:start])
+        marked = _marked(entity, _spell(units, start, stop, entities))
+        if entity["type"] == "pre" or "quote" in entity["type"]:
+            before = "\n" if text and not text.endswith("\n") else ""
+            after = "\n" if stop < end and _decode(units[stop : stop + 2]) != "\n" else ""
+            marked = before + marked + after
+        text, position = text + marked, stop
+    return text + _decode(units[position:end])
 
 
 def _plain(message: Json) -> str:
@@ -42,22 +50,17 @@ def _decode(units: bytes) -> str:
     return units.decode("utf-16-le", errors="replace")
 
 
-def _marked(entity: Json, text: str) -> str | None:
+def _marked(entity: Json, text: str) -> str:
     match entity["type"]:
         case "text_link":
             return f"[{text}]({entity['url']})"
         case "code":
-            return f"`` {text} ``" if "`" in text else f"`{text}`"
+            return code(text)
         case "pre":
-            return f"\n{_fenced(text, entity.get('language', ''))}\n"
-    return None
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "```"
-    while fence in text:
-        fence += "`"
-    return f"{fence}{language}\n{text}\n{fence}"
+            return fenced(text, entity.get("language", ""))
+        case "strikethrough":
+            return f"~~{text}~~"
+    return quoted(text)
 
 
 def _described(message: Json) -> str:
@@ -71,7 +74,11 @@ def _described(message: Json) -> str:
             details = (contact.get(key) for key in ("first_name", "last_name", "phone_number"))
             return f"[Contact: {' '.join(filter(None, details))}]"
         case {"poll": poll}:
-            return f"[Poll: {poll.get('question')} – {'; '.join(o.get('text', '') for o in poll.get('options', []))}]"
+            return f"[Poll: {poll.get('question')} – {_texts(poll.get('options', []))}]"
+        case {"checklist": checklist}:
+            return f"[Checklist: {checklist.get('title')} – {_texts(checklist.get('tasks', []))}]"
+        case {"story": _}:
+            return "[A story, which bots cannot see]"
         case {"sticker": sticker}:
             return f"[Sticker {sticker.get('emoji', '')}]"
         case {"dice": dice}:
@@ -79,40 +86,5 @@ def _described(message: Json) -> str:
     return ""
 
 
-def _blocks(blocks: list[Json] | None) -> str:
-    return "\n\n".join(filter(None, map(_block, blocks or [])))
-
-
-def _block(block: Json) -> str:
-    """Types come and go, so an unknown one yields whatever text it has."""
-    text = _inline(block.get("text"))
-    match block.get("type"):
-        case "heading":
-            return f"{'#' * min(int(block.get('size') or 1), 6)} {text}"
-        case "pre":
-            return _fenced(text, block.get("language") or "")
-        case "divider":
-            return "---"
-        case "list":
-            items = (
-                (item.get("label") or "-", _blocks(item.get("blocks"))) for item in block.get("items", [])
-            )
-            return "\n".join(f"{label} {body}".replace("\n", "\n  ") for label, body in items)
-        case "table":
-            rows = [[_inline(cell).replace("|", "\\|") for cell in row] for row in block.get("cells", [])]
-            ruled = [*rows[:1], ["---"] * len(rows[0]), *rows[1:]] if rows else []
-            text = "\n".join(f"| {' | '.join(row)} |" for row in ruled)
-    inside = [_inline(block.get("summary")), text or block.get("expression"), _blocks(block.get("blocks"))]
-    body = "\n\n".join(filter(None, [*inside, _inline(block.get("caption"))]))
-    return "> " + body.replace("\n", "\n> ") if "quote" in block.get("type", "") else body
-
-
-def _inline(node: Any) -> str:
-    if isinstance(node, list):
-        return "".join(map(_inline, node))
-    if not isinstance(node, dict):
-        return str(node or "")
-    text = _inline(node.get("text")) or node.get("alternative_text") or node.get("expression") or ""
-    if node.get("type") == "url" and node.get("url") not in (None, text):
-        return f"[{text}]({node['url']})"
-    return f"`{text}`" if node.get("type") == "code" else text
+def _texts(items: list[Json]) -> str:
+    return "; ".join(item.get("text", "") for item in items)

@@ -35,7 +35,10 @@ COMMANDS = {
 }
 
 # A Chinese keyboard types the full-width forms, and needs no space before the argument.
-_COMMAND = re.compile(r"\s*[/!／！]\s*([a-zａ-ｚ]+)(?=\s|$|[\u4e00-\u9fff])(.*)", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(
+    r"\s*+[/!／！]\s*+([a-zａ-ｚ]++)(?:[.!?。！？]+\s*$|[,:](?=\s)|[，：]|(?=\s|$|[\u4e00-\u9fff]))(.*)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def parse_command(text: str) -> tuple[CommandSpec, str] | None:

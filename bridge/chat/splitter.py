@@ -1,58 +1,43 @@
-"""Cuts Markdown that is too long for one message at the best break nearby."""
+"""Cuts Markdown that is too long for one message."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Callable
+from functools import cache
 
-from markdown_it import MarkdownIt
+from bridge.chat.breaks import Page, best_break
+from bridge.chat.seams import seam_at
 
-_BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
-
-# Best first: a paragraph, a line that begins a block of its own, any line, a sentence, a word.
-_BREAKS = [
-    re.compile(pattern) for pattern in (r"\n\n(?=\S)", r"\n(?=\S)", r"\n", r"[.!?] |[。！？]", r"\s|[，；、]")
-]
-_NEARBY = 0.7
 _SHORTEST = 16
+_STEP = 0.87
+_STRIDE = 12
 
 
 def cut(source: str, length: int, fits: Callable[[str], bool]) -> tuple[str, str]:
     """A head that fits and the rest, which is empty if all of it does.
 
-    The cut depends only on the first `length` characters, so it stays put while a draft grows.
+    The cut is chosen within the largest of some fixed lengths that fits, and from that text alone.
+    So it stays put while a draft grows, and another replica finds it again.
     """
-    if len(source) <= length and fits(source):
-        return source, ""
-    window = min(length, len(source) - 1)
-    while True:
-        head, rest = _cut_at(source, _best_break(source[:window]))
-        if window <= _SHORTEST or fits(head):
-            return head, rest
-        window = int(window * 0.8)
+
+    def too_long(size: int) -> bool:
+        return size >= len(source) or not fits(source[:size])
+
+    sizes = _sizes(length)
+    # From short to long, so that finding a short piece never costs as much as rendering a long one.
+    strides = reversed(range(len(sizes) - 1, 0, -_STRIDE))
+    beyond = next((index for index in strides if too_long(sizes[index])), len(sizes))
+    if beyond < len(sizes):
+        if len(source) <= sizes[beyond] and fits(source):
+            return source, ""
+        sizes = sizes[: bisect_left(sizes, True, max(beyond - _STRIDE, 1), beyond, key=too_long)]
+    for size in reversed(sizes):
+        page = Page(source[:size])
+        seam = seam_at(page, best_break(page))
+        if len(seam.head) <= length and fits(seam.head):
+            break
+    return seam.head, seam.opening + source[seam.resume :]
 
 
-def _best_break(window: str) -> int:
-    for pattern in _BREAKS:
-        if ends := [match.end() for match in pattern.finditer(window, int(len(window) * _NEARBY))]:
-            return ends[-1]
-    return max(len(window), 1)
-
-
-def _cut_at(source: str, position: int) -> tuple[str, str]:
-    """A code block or a table that the cut falls in is closed, and opened again in the rest."""
-    head, rest = source[:position], source[position:]
-    lines = head.removesuffix("\n").split("\n")
-    for token in _BLOCKS.parse(head):
-        if not token.map or token.map[1] < len(lines):
-            continue
-        first = token.map[0]
-        if token.type == "fence" and len(token.content.splitlines()) >= len(lines) - first - 1:
-            margin = re.sub(r"[^>\s]", " ", lines[first].partition(token.markup)[0])
-            opening = lines[first].partition(token.markup)[0] + token.markup + token.info + "\n"
-            if len(opening) < position / 2:
-                closed = head.removesuffix("\n") + f"\n{margin}{token.markup}"
-                return closed, opening + ("" if head.endswith("\n") else margin) + rest
-        if token.type == "table_open" and head.endswith("\n") and "|" in rest.partition("\n")[0]:
-            header = "\n".join(lines[first : first + 2]) + "\n"
-            if len(header) < position / 2:
-                return head, header + rest
-    return head, rest
+@cache
+def _sizes(length: int) -> tuple[int, ...]:
+    return (*_sizes(int(length * _STEP)), length) if length > _SHORTEST else (length,)

@@ -1,12 +1,13 @@
-"""Parts made into pieces that each fit one message. Nothing is rendered twice."""
+"""Parts made into pieces that each fit one message. A full piece is not rendered again."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import blake2b
 
 from bridge.chat.adapter import Payload
+from bridge.chat.draft import presentable
 from bridge.chat.parts import Content, File, Markdown, Panel, Part, Span
 from bridge.chat.splitter import cut
 
@@ -71,22 +72,37 @@ class Renderer:
                 return self.form(panel)
 
     def _split(self, text: Markdown, known: _Rendered | None) -> _Rendered:
-        pieces, rest = [], text.source
-        if known and isinstance(old := known.content, Markdown) and rest.startswith(old.source):
-            if rest == old.source:
-                return replace(known, content=text)
-            pieces, rest = known.pieces[: known.full], known.rest + rest[len(old.source) :]
-        payloads: dict[str, Payload | None] = {}
+        pieces, rest, new = [], "", text.source
+        if known and isinstance(old := known.content, Markdown) and new.startswith(old.source):
+            pieces, rest, new = known.pieces[: known.full], known.rest, new[len(old.source) :]
+        # Fed a message's worth at a time, a cut never copies all that follows it.
+        for start in range(0, len(new), self._text_length):
+            rest += new[start : start + self._text_length].replace("\r", "")
+            while len(rest) > self._text_length:
+                head, rest = self._cut(rest)
+                pieces += head
+        last = self._last(rest, whole=text.whole)
+        while last is None:
+            head, after = self._cut(rest)
+            if after:
+                pieces, rest = pieces + head, after
+            else:
+                last = self._last(rest, whole=text.whole) or []
+        return _Rendered(text, pieces + last, len(pieces), rest)
 
-        def fits(source: str) -> bool:
-            payloads[source] = self._render(Markdown(source))
-            return payloads[source] is not None
+    def _cut(self, source: str) -> tuple[list[Piece], str]:
+        shown = cache(lambda head: self._shown(Markdown(head)))
+        head, rest = cut(source, self._text_length, lambda head: shown(head) is not None)
+        return shown(head) or [], rest
 
-        while True:
-            full = len(pieces)
-            head, after = cut(rest, self._text_length, fits)
-            if payload := payloads[head] if head in payloads else self._render(Markdown(head)):
-                pieces.append(Piece(Markdown(head), Form(payload)))
-            if not after:
-                return _Rendered(text, pieces, full, rest)
-            rest = after
+    def _last(self, rest: str, *, whole: bool) -> list[Piece] | None:
+        if not whole and (draft := self._shown(Markdown(presentable(rest), whole=False))) is not None:
+            return draft
+        return self._shown(Markdown(rest, whole))
+
+    def _shown(self, text: Markdown) -> list[Piece] | None:
+        """One piece, or no piece if there is nothing to show. None if it does not fit."""
+        payload = self._render(text)
+        if payload is None:
+            return None
+        return [Piece(text, Form(payload))] if payload else []

@@ -1,0 +1,50 @@
+"""Text that breaks off in the middle of its markup, made fit to be seen."""
+
+import re
+
+from bridge.chat.markdown import leaves, parse, prefix_of, sections
+from bridge.chat.marks import marks, open_at
+
+# It may become a rule, a fence, a list item or the line under a table's header.
+_ONLY_MARKUP = re.compile(r"[\s>|:=#*+`~_-]{1,200}")
+_UNFINISHED = re.compile(r"[*`~\[|]")
+_HALF_LINK = re.compile(r"(?<![A-Za-z0-9_])!?\[([^\[\]]*)\]\((?:h\S*)?")
+_LONGEST_HEADER = 300
+
+
+def presentable(draft: str) -> str:
+    """Markup that has begun is closed, and what is not yet anything is held back."""
+    last_line = draft.rpartition("\n")[2]
+    if _ONLY_MARKUP.fullmatch(last_line):
+        draft = draft.removesuffix(last_line)
+    *finished, section = sections(draft)
+    if section.endswith("\n\n") or not _UNFINISHED.search(section):
+        return draft
+    leaf, _ = [*leaves(parse(section))][-1]
+    lines = section.rstrip().split("\n")
+    first = len(lines) - 1
+    if leaf.kind == "fence" and leaf.is_open_fence and not leaf.text.strip():
+        first, ending = leaf.first, ""
+    elif leaf.kind == "paragraph" and _is_header(lines[-1]) and "\n|" not in leaf.text:
+        ending = ""
+    elif leaf.kind in ("paragraph", "heading", "table"):
+        first = first if leaf.kind == "table" else leaf.first
+        ending = _closed("\n".join(lines[first:]))
+    else:
+        return draft
+    return "".join(finished) + "\n".join([*lines[:first], ending])
+
+
+def _is_header(line: str) -> bool:
+    return len(line) <= _LONGEST_HEADER and line.startswith("|", len(prefix_of(line)))
+
+
+def _closed(text: str) -> str:
+    found = marks(text)
+    # Half an address is another address.
+    for mark in found:
+        if not (mark.closed or mark.marker) and (link := _HALF_LINK.fullmatch(text, mark.start)):
+            return _closed(text[: mark.start] + link[1])
+    if not any(mark.closed and mark.end == len(text) for mark in found):
+        text = text.rstrip("*~`").rstrip()
+    return text + "".join(reversed(open_at(text, len(text))))
