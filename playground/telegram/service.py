@@ -55,7 +55,7 @@ class Telegram(Platform):
         """By language. The default is under the empty string."""
         self.taps: dict[str, tuple[TelegramPlace, Person]] = {}
         """Those that the bot has not answered."""
-        self.updates = Updates(self._courier, self.faults)
+        self.updates: Updates = Updates(self._courier, self.faults)
         app.router.add_route("*", "/telegram/bot{token}/{method}", partial(self._handle, "", self._run))
         download = partial(self._handle, "file.download", self._download)
         app.router.add_get("/telegram/file/bot{token}/documents/{id}", download)
