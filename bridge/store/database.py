@@ -23,11 +23,14 @@ AWAY = (
     exceptions.TimeoutError,
     exceptions.ReadOnlyError,
     exceptions.MasterDownError,
+    TimeoutError,
 )
+CALL_SECONDS = 5
 
 _LUA = Path(__file__).with_name("lua")
 _CALLS_AT_ONCE = 32
-_OPTIONS: dict[str, Any] = {"decode_responses": True, "socket_timeout": 5, "socket_connect_timeout": 2}
+# redis-py keeps `socket_timeout` with `wait_for`, which on Python 3.11 can swallow a cancellation.
+_OPTIONS: dict[str, Any] = {"decode_responses": True, "socket_timeout": None, "socket_connect_timeout": 2}
 
 
 class Database:
@@ -82,7 +85,7 @@ class Database:
         backoff = Backoff(0.05, 1)
         while True:
             try:
-                async with self._slots:
+                async with self._slots, asyncio.timeout(CALL_SECONDS):
                     result = await attempt()
             except AWAY as error:
                 if not self._away:

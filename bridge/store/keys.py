@@ -8,6 +8,8 @@ from bridge.chat.address import Address
 _ROOT = "{im-bridge}:"
 FORMAT_KEY = _ROOT + "format"
 BOTS = _ROOT + "bots"
+AUDIT = _ROOT + "audit"
+"""List: the command line's audit records, until a running bridge logs them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,11 @@
 """Which conversation is due, and which replica owns it."""
 
+import asyncio
 import secrets
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from bridge.store.database import AWAY
+from bridge.store.database import AWAY, CALL_SECONDS
 from bridge.store.lease import Lease
 from bridge.store.space import Space
 from bridge.tasks import Backoff
@@ -61,7 +62,8 @@ class Schedule:
         while True:
             try:
                 async with self._database.redis.pubsub() as channel:
-                    await channel.subscribe(self._keys.due)
+                    async with asyncio.timeout(CALL_SECONDS):
+                        await channel.subscribe(self._keys.due)
                     pinged = False
                     # A connection that does not answer a ping has stalled, and is replaced.
                     while (message := await channel.get_message(timeout=_PING_SECONDS)) or not pinged:
