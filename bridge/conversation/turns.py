@@ -130,4 +130,4 @@ class Turns(Activity):
         self.conversation.record.turn = None
         await self.conversation.save()
         telemetry.turns.labels(self.services.platform, record.outcome).inc()
-        log.info("turn ended", outcome=record.outcome)
+        log.info("turn ended", outcome=record.outcome, session=record.session_id)

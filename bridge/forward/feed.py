@@ -41,9 +41,9 @@ class Feed:
         for event in events:
             self.accept(event)
 
-    async def follow(self, *, thinking: bool) -> None:
+    async def follow(self, *, thinking: bool, live: bool = True) -> None:
         """Read one connection to its end, which says nothing about the turn."""
-        deltas = self._deltas[: 1 + thinking]
+        deltas = self._deltas[: 1 + thinking] if live else []
         self._drafts.reconnected()
         try:
             async with self._forward.stream(self._session_id, self.cursor, deltas) as frames:
