@@ -9,6 +9,7 @@ import structlog
 from aiohttp import web
 from telegram import Bot
 
+from adapters.telegram.albums import Albums
 from adapters.telegram.api import Json, translated
 from adapters.telegram.inbound import Me, read_update
 from bridge.chat.errors import PlatformError, Unavailable
@@ -27,6 +28,7 @@ _ANSWER_SECONDS = 2
 class Listener:
     def __init__(self, bot: Bot, me: Me, receiver: Receiver) -> None:
         self._bot, self._me, self._receiver = bot, me, receiver
+        self._albums = Albums()
 
     async def poll(self) -> None:
         """Asking for a higher offset is what confirms a batch. The first call has none, and repeats are dropped."""
@@ -64,7 +66,7 @@ class Listener:
 
     def _read(self, update: Json) -> Inbound:
         try:
-            return read_update(update, self._me)
+            return self._albums.complete(read_update(update, self._me), update)
         except (AttributeError, LookupError, TypeError, ValueError):
             # It would come again for a day, and hold up everything behind it.
             log.exception("an update could not be read")
