@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from bridge.chat.markdown import Block, by_section, cells_of, leaves, margin_of, parse, prefix_of
+from bridge.chat.markdown import DEEPEST, Block, by_section, cells_of, leaves, margin_of, parse, prefix_of
 from bridge.chat.marks import CJK, DUNDER, PRODUCT, Mark, marks
+from bridge.chat.spelling import fenced
 
 ZERO_WIDTH = "\u200b"
 
 _MOST_COLUMNS = 20
-_MAY_NEED_WORK = re.compile(r"[|#*\[]|```|~~|__|^[ \t>]*+[-=_][-=_ \t]*$", re.MULTILINE)
+_MAY_NEED_WORK = re.compile(r"[|#*\[]|```|~~|__|^[ \t>]*+[-=_][-=_ \t]*$|^[ \t>+\d.)-]{16}", re.MULTILINE)
 _WEB_LINK = re.compile(r"\]\(<?(?:https?://|mailto:)", re.IGNORECASE)
 _DEFINITION = re.compile(r"\[(?=[^\[\]]*+\]:)")
 _NAME_WITH_DUNDER = re.compile(rf"(?<![\w./\\])[\w./]{{0,100}}?{DUNDER.pattern}(?:[./]?\w)*+", re.ASCII)
@@ -26,7 +27,10 @@ class Section:
 def _rewrite(source: str) -> Section:
     if not _MAY_NEED_WORK.search(source):
         return Section(source)
-    lines, blocks = source.split("\n"), [leaf for leaf, _ in leaves(parse(source))]
+    found = list(leaves(parse(source)))
+    if any(len(parents) >= DEEPEST for _, parents in found):
+        return Section(fenced(source.rstrip()) + "\n\n", 1)
+    lines, blocks = source.split("\n"), [leaf for leaf, _ in found]
     for block in reversed(blocks):
         own = lines[block.first : block.end]
         if block.kind == "fence":

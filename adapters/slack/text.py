@@ -26,10 +26,7 @@ def resolve(text: str, name_of: Callable[[str], str]) -> str:
             return label
         if target.startswith("!"):
             return "@" + (label.removeprefix("@") or target[1:].rpartition("^")[2])
-        if not label or label == target:
-            return target
-        # Slack links a bare domain or address by itself.
-        return label if target.partition(":")[2].lstrip("/") == label else f"[{label}]({target})"
+        return _link(target, label)
 
     return _TOKEN.sub(spelled, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
@@ -64,7 +61,7 @@ def attachment_text(attachment: Json) -> str:
     originals = [held.get("message") or {} for held in _all(attachment, "message_blocks")]
     said = [
         attachment.get("pretext") or "",
-        f"[{title}]({escape(link)})" if title and link else title,
+        _link(escape(link), title) if link else title,
         *_said(attachment),
         *(text for original in originals for text in _said(original | {"text": attachment.get("text")})),
         *fields,
@@ -125,15 +122,22 @@ def _element(node: Json) -> str | None:
         case {"type": "emoji", "name": name}:
             return f":{name}:"
         case {"type": "link", "url": url}:
-            return f"<{escape(url)}|{escape(node.get('text') or '')}>"
+            return _link(escape(url), escape(node.get("text") or ""))
         case {"type": "button"}:
-            return f"<{escape(node['url'])}|{_block(node.get('text'))}>" if node.get("url") else ""
+            return _link(escape(node["url"]), _block(node.get("text"))) if node.get("url") else ""
         case {"type": "mrkdwn", "text": str(text)}:
             return text
         case {"type": "text", "text": str(text), "style": {"code": True}}:
             return escape(code(text))
     said = node.get("text", node.get("value", node.get("fallback")))
     return escape(str(said)) if isinstance(said, str | int | float) else None
+
+
+def _link(target: str, label: str) -> str:
+    if not label or label == target:
+        return target
+    # Slack links a bare domain or address by itself.
+    return label if target.partition(":")[2].lstrip("/") == label else f"[{label}]({target})"
 
 
 def _joined(texts: list[Any], between: str = "\n") -> str:

@@ -28,18 +28,18 @@ def formatted(source: str) -> tuple[str, list[Json]]:
     entities: list[Json] = []
     offset = 0
     for text, own in _sections(source):
-        if text:
-            texts.append(text)
-            entities += [entity | {"offset": entity["offset"] + offset} for entity in own]
-            offset += utf16_length(text) + 2
-    return "\n\n".join(texts), entities
+        texts.append(text)
+        entities += [entity | {"offset": entity["offset"] + offset} for entity in own]
+        offset += utf16_length(text)
+    return "".join(texts).rstrip(), entities
 
 
 @by_section
 def _sections(source: str) -> tuple[str, list[Json]]:
     out = Formatted()
     _Writer(out).blocks(parse(source), "")
-    return out.finish()
+    text, entities = out.finish()
+    return text and text + ("\n\n" if source.endswith("\n\n") else "\n"), entities
 
 
 class _Writer:

@@ -12,10 +12,10 @@ from markdown_it.rules_block import StateBlock
 T = TypeVar("T")
 
 # The parser drops whatever lies deeper than its own limit, so well before that all is a paragraph.
-_DEEPEST = 16
-_REMEMBERED_SECTIONS = 2048
-# No block but a fence runs on over a blank line to the margin. A list may number every item 1.
-_GAP = re.compile(r"\n\n(?=\S)(?!1[.)]\s)")
+DEEPEST = 16
+_REMEMBERED_SECTIONS = 4096
+# Only a fence runs on over a blank line to the margin, or over a list item there. A list may number every item 1.
+_GAP = re.compile(r"\n(?:\n(?=\S)|(?=(?:[-*+]|\d{1,9}[.)]) \S))(?!1[.)]\s)")
 _CELL = re.compile(r"((?:\\.?|[^|\\])*+)\|")
 _CELL_WITH_CODE = re.compile(r"((?:\\.?|`[^`]*+`|[^|\\])*+)\|")
 _CONTAINERS = re.compile(r"(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])(?=[ \t]))*+")
@@ -125,7 +125,7 @@ def _open_fence(section: str) -> str:
 
 
 def _too_deep(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    return state.level >= _DEEPEST and rules_block.paragraph(state, first, end, silent)
+    return state.level >= DEEPEST and rules_block.paragraph(state, first, end, silent)
 
 
 def _table(state: StateBlock, first: int, end: int, silent: bool) -> bool:

@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from bridge.chat.breaks import Page
 from bridge.chat.markdown import Block, cells_of, margin_of, prefix_of
@@ -57,8 +59,10 @@ def _lead(page: Page, leaf: Block, parents: tuple[Block, ...], position: int) ->
     lead = prefix_of(page.lines[leaf.first]).expandtabs(4)
     if "    " not in margin_of(lead):
         return lead if position == page.starts[leaf.first] else margin_of(lead)
-    for item in (parent for parent in parents if parent.kind == "list_item"):
-        for marker in re.finditer(r"[^\s>]+ ", prefix_of(page.lines[item.first]).expandtabs(4)):
+    items = [parent for parent in parents if parent.kind == "list_item"]
+    for line, count in Counter(item.first for item in items).items():
+        markers = re.finditer(r"[^\s>]+ ", prefix_of(page.lines[line]).expandtabs(4))
+        for marker in islice(markers, count):
             if lead[marker.start() : marker.end()] == " " * len(marker[0]):
                 lead = lead[: marker.start()] + marker[0] + lead[marker.end() :]
     return lead

@@ -1,0 +1,55 @@
+"""Names and standing, through the real SDK."""
+
+import math
+
+import pytest
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.inbound import Installation
+from adapters.slack.people import People
+from bridge.chat.address import Person, Standing
+from bridge.chat.errors import PlatformError
+
+
+@pytest.fixture
+async def people(slack):
+    client = AsyncWebClient(slack.bot_token, base_url=slack.api_url, retry_handlers=[])
+    me = await client.auth_test()
+    return People(client, Installation(me["user_id"], me["bot_id"], me["team_id"], ""))
+
+
+def unknown(slack, role, standing=Standing.PUBLIC):
+    return Person(slack.person(role).id, "", standing=standing)
+
+
+@pytest.mark.parametrize(
+    ("role", "standing"),
+    [("requester", Standing.MEMBER), ("guest", Standing.OUTSIDER), ("stranger", Standing.OUTSIDER)],
+)
+async def test_only_a_full_member_of_the_workspace_is_a_member(slack, people, role, standing):
+    person = await people.describe(unknown(slack, role))
+    assert (person.name, person.standing) == (role.capitalize(), standing)
+
+
+async def test_a_look_up_never_overrules_an_event_that_says_outsider(slack, people):
+    assert (
+        await people.describe(unknown(slack, "requester", Standing.OUTSIDER))
+    ).standing == Standing.OUTSIDER
+
+
+async def test_mentions_become_names_with_one_look_up_each(slack, people):
+    mention = f"<@{slack.person('colleague').id}>"
+    for _ in range(2):
+        assert await people.spell_out([f"{mention} {mention}", "<@U404>"]) == [
+            "@Colleague @Colleague",
+            "@U404",
+        ]
+    assert [call.params["user"] for call in slack.calls_to("users.info")].count(mention[2:-1]) == 1
+
+
+async def test_an_outage_costs_a_name_but_never_guesses_a_standing(slack, people):
+    slack.faults.fail("users.info", times=math.inf)
+    colleague = unknown(slack, "colleague")
+    assert await people.spell_out([f"<@{colleague.id}>"]) == [f"@{colleague.id}"]
+    with pytest.raises(PlatformError):
+        await people.describe(colleague)
