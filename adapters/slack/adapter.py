@@ -1,6 +1,5 @@
 """The Slack adapter."""
 
-import os
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import ClassVar
@@ -8,7 +7,7 @@ from typing import ClassVar
 from aiohttp import web
 
 from adapters.slack.api import translated
-from adapters.slack.checks import examine, socket_url
+from adapters.slack.checks import examine, is_signed, socket_url
 from adapters.slack.inbound import Installation
 from adapters.slack.listener import Listener
 from adapters.slack.outbound import FILE_BYTES, Outbound
@@ -69,6 +68,9 @@ class SlackAdapter(Outbound):
         await self._listener_for(receiver).read_socket(session, url)
 
     async def webhook(self, request: web.Request, receiver: Receiver) -> web.StreamResponse:
+        # Bolt parses a body before it verifies it, and breaks on some.
+        if not await is_signed(request, self._settings):
+            return web.Response(status=401)
         return await self._listener_for(receiver).webhook(request)
 
     async def webhook_works(self) -> bool:
@@ -86,8 +88,6 @@ class SlackAdapter(Outbound):
 
     def _listener_for(self, receiver: Receiver) -> Listener:
         if self._listener is None:
-            # Bolt takes this variable, which may be another program's, as an order to set up OAuth.
-            os.environ.pop("SLACK_CLIENT_SECRET", None)
             secret = self._settings.signing_secret if self._settings.uses_webhook else None
             self._listener = Listener(
                 self._client, self._bot, secret.get_secret_value() if secret else "", receiver

@@ -1,7 +1,9 @@
-"""Checks Slack's tokens, and what the bot's token may do."""
+"""Checks Slack's credentials: ours with Slack, and Slack's with us."""
 
 from collections.abc import AsyncIterator
 
+from aiohttp import web
+from slack_sdk.signature import SignatureVerifier
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import APP_TOKEN_CURE, translated
@@ -50,3 +52,12 @@ async def socket_url(client: AsyncWebClient, settings: SlackSettings) -> str:
     except ContentRefused:
         raise TokenRefused(APP_TOKEN_CURE) from None
     return str(opened["url"])
+
+
+async def is_signed(request: web.Request, settings: SlackSettings) -> bool:
+    assert settings.signing_secret
+    verifier = SignatureVerifier(settings.signing_secret.get_secret_value())
+    try:
+        return verifier.is_valid_request(await request.read(), dict(request.headers))
+    except (OverflowError, TypeError, ValueError):
+        return False

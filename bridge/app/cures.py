@@ -1,5 +1,7 @@
 """A service's failure in one line, with what the operator can do about it."""
 
+import ssl
+
 from bridge.chat.errors import PlatformError, RateLimited, TokenRefused
 from bridge.forward.errors import ForwardError, Refused, Unauthorized
 
@@ -19,8 +21,17 @@ def explain(error: ForwardError | PlatformError | TimeoutError, prefix: str) -> 
     address = f"{prefix}API_URL" if prefix else "QODER_FORWARD_BASE_URL"
     if isinstance(error, RateLimited):
         return f"{address} is busy ({error}): try again."
-    if "Certificate" in str(error) or "SSLCert" in str(error):
+    if _is_untrusted(error):
         return f"{address} has a certificate that is not trusted: name its authority in SSL_CERT_FILE."
     return (
         f"{address} gave no usable answer ({str(error) or 'timed out'}): check it, the network and any proxy."
+    )
+
+
+def _is_untrusted(error: BaseException | None) -> bool:
+    """Each library wraps the failure in an error of its own."""
+    if error is None:
+        return False
+    return isinstance(error, ssl.SSLCertVerificationError) or _is_untrusted(
+        error.__cause__ or error.__context__
     )

@@ -26,7 +26,7 @@ def _without_blanks(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def is_set(values: Mapping[str, str], name: str) -> bool:
-    return name in values or f"{name}_FILE" in values
+    return bool(look_up(values, name))
 
 
 def look_up(values: Mapping[str, str], name: str) -> str:

@@ -18,6 +18,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from bridge.app.errors import CannotStart
+from bridge.store.database import CALL_SECONDS
 from bridge.tasks import alongside
 
 log = structlog.get_logger()
@@ -35,6 +36,11 @@ class PrivateRedis:
 
     def program(self) -> str:
         """The server to start. Raises `CannotStart` if it is plain that it could not run."""
+        program = shutil.which("redis-server") or shutil.which("valkey-server")
+        if not program:
+            raise CannotStart(
+                "REDIS_URL is not set and there is no redis-server on PATH: set it, or install Redis 7 or newer."
+            )
         if len(bytes(self._socket)) > _SOCKET_PATH_BYTES:
             raise CannotStart(
                 "BRIDGE_DATA_DIR is too long a path to hold a Unix socket: choose a shorter one."
@@ -44,11 +50,7 @@ class PrivateRedis:
         )
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             raise CannotStart("BRIDGE_DATA_DIR cannot be written: choose another folder.")
-        if program := shutil.which("redis-server") or shutil.which("valkey-server"):
-            return program
-        raise CannotStart(
-            "REDIS_URL is not set and there is no redis-server on PATH: install Redis 7, or set it."
-        )
+        return program
 
     @asynccontextmanager
     async def running(self, *, share: bool = False) -> AsyncIterator[None]:
@@ -84,8 +86,8 @@ class PrivateRedis:
         if not await self.listening():
             self._process = self._start()
         for _ in range(_START_SECONDS * 20):
-            with suppress(exceptions.RedisError):
-                async with self._client() as client:
+            with suppress(exceptions.RedisError, TimeoutError):
+                async with asyncio.timeout(CALL_SECONDS), self._client() as client:
                     await client.ping()
                 return
             if self._process and self._process.poll() is not None:
@@ -133,15 +135,15 @@ class PrivateRedis:
         return True
 
     async def _shut_down(self) -> None:
-        with suppress(exceptions.RedisError):
-            async with self._client() as client:
+        with suppress(exceptions.RedisError, TimeoutError):
+            async with asyncio.timeout(CALL_SECONDS), self._client() as client:
                 await client.shutdown()
         if self._process:
             self._process.terminate()
             await asyncio.to_thread(self._process.wait)
 
     def _client(self) -> Redis:
-        return Redis(unix_socket_path=str(self._socket), retry=Retry(NoBackoff(), 0))
+        return Redis(unix_socket_path=str(self._socket), socket_timeout=None, retry=Retry(NoBackoff(), 0))
 
 
 async def _acquire(lock: IO[str], attempts: int) -> bool:

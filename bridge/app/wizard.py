@@ -12,6 +12,7 @@ from bridge.app.settings import REGIONS, AccountSettings
 from bridge.chat.network import Network
 from bridge.chat.operator import WrongAnswer
 from bridge.chat.parts import one_line
+from bridge.forward.errors import Unauthorized
 from bridge.forward.objects import Template
 
 
@@ -35,7 +36,12 @@ def _set_up_qoder(dialogue: TerminalDialogue) -> None:
     templates: list[Template] = []
 
     async def list_templates(account: AccountSettings, network: Network) -> str:
-        templates[:] = await account.forward(network).templates()
+        try:
+            templates[:] = await account.forward(network).templates()
+        except Unauthorized:
+            raise WrongAnswer(
+                "Qoder refused the token. Copy it again, or if it is the other region's, press Ctrl-C and start over."
+            ) from None
         if not templates:
             raise WrongAnswer(
                 "The token works, but has no template: create one in Qoder's console, then enter it again."

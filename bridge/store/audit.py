@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from bridge.store.codec import Codec
 from bridge.store.database import Database
+from bridge.store.keys import AUDIT
 
-_KEY = "{im-bridge}:audit"
 _AT_ONCE = 100
 
 
@@ -22,8 +22,8 @@ _RECORD: Codec[AuditRecord] = Codec(AuditRecord)
 
 
 async def leave_record(database: Database, record: AuditRecord) -> None:
-    await database.call(lambda redis: redis.rpush(_KEY, _RECORD.encode(record)))
+    await database.call(lambda redis: redis.rpush(AUDIT, _RECORD.encode(record)))
 
 
 async def take_records(database: Database) -> list[AuditRecord]:
-    return [_RECORD.decode(text) for text in await database.call(lambda r: r.lpop(_KEY, _AT_ONCE)) or []]
+    return [_RECORD.decode(text) for text in await database.call(lambda r: r.lpop(AUDIT, _AT_ONCE)) or []]

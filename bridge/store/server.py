@@ -1,11 +1,12 @@
 """What the Redis server says about itself, and about the data that it holds."""
 
+import asyncio
 from dataclasses import dataclass
 
 from redis import exceptions
 
 from bridge.store.codec import FORMAT, NewerFormat
-from bridge.store.database import AWAY, Database
+from bridge.store.database import AWAY, CALL_SECONDS, Database
 from bridge.store.keys import BOTS, FORMAT_KEY, Keys
 
 
@@ -30,8 +31,11 @@ class CommandRefused(Exception):
 async def inspect(database: Database) -> ServerFacts:
     """Tried once, and changes nothing. Raises `LoginRefused`, `CommandRefused`, `NewerFormat` or a `StoreError`."""
     try:
-        info = await database.redis.info()
-        stored = int(await database.redis.get(FORMAT_KEY) or FORMAT)
+        async with asyncio.timeout(CALL_SECONDS):
+            info = await database.redis.info()
+            stored = int(await database.redis.get(FORMAT_KEY) or FORMAT)
+    except TimeoutError:
+        raise exceptions.TimeoutError from None
     except exceptions.AuthenticationError:
         raise LoginRefused from None
     except AWAY:

@@ -16,7 +16,9 @@ from bridge.store.space import Space
 
 access = typer.Typer(no_args_is_help=True, help="Admit, revoke and list people and chats, with no restart.")
 
-Platform = Annotated[str, typer.Argument(help="A platform's name, or PLATFORM:BOT if it has several bots.")]
+Platform = Annotated[
+    str, typer.Argument(metavar="PLATFORM", help="A platform's name, or PLATFORM:BOT if it has several bots.")
+]
 Id = Annotated[str, typer.Argument(metavar="ID", help="The id of a person or a chat.")]
 
 # A group's id may begin with a minus sign.

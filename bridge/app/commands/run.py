@@ -1,5 +1,6 @@
 """`im-bridge run`. What it imports stays in memory for good, so it imports late and little."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,6 +52,9 @@ def run() -> None:
     configure_logs(configuration.settings.bridge_log_level, configuration.secrets)
     for cure in misspellings(values):
         structlog.get_logger().warning("unknown setting", cure=cure)
+    # At the default thresholds, a thousand turns at once spend 15% of the CPU in the collector.
+    gc.freeze()
+    gc.set_threshold(20_000)
     try:
         uvloop.run(serve_until_signalled(configuration))
     except CannotStart:
