@@ -1,0 +1,96 @@
+"""The docs, `.env.example` and the Slack manifest say what the code does."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from prometheus_client.metrics import MetricWrapperBase
+
+from adapters.slack.manifest import needed_scopes
+from bridge import telemetry
+from bridge.app.platforms import adapter_class, platform_names, prefix
+from bridge.app.settings import Settings, names_of
+from bridge.chat.settings import NetworkSettings
+from bridge.turn.record import Outcome
+
+ROOT = Path(__file__).parents[2]
+OPERATIONS = (ROOT / "docs/operations.md").read_text()
+
+# From Slack's reference for each method.
+SCOPES = {
+    "auth_test": [],
+    "apps_connections_open": [],
+    "chat_postMessage": ["chat:write"],
+    "chat_postEphemeral": ["chat:write"],
+    "chat_update": ["chat:write"],
+    "chat_delete": ["chat:write"],
+    "conversations_history": ["im:history"],
+    "conversations_replies": ["channels:history", "groups:history", "im:history", "mpim:history"],
+    "files_info": ["files:read"],
+    "files_getUploadURLExternal": ["files:write"],
+    "files_completeUploadExternal": ["files:write"],
+    "reactions_add": ["reactions:write"],
+    "users_info": ["users:read"],
+}
+EVENT_SCOPES = {
+    "app_mention": "app_mentions:read",
+    "message.channels": "channels:history",
+    "message.groups": "groups:history",
+    "message.im": "im:history",
+    "message.mpim": "mpim:history",
+}
+
+
+def defaults():
+    models = [(Settings, ""), (NetworkSettings, "")]
+    models += [(cls.settings_model, prefix(cls)) for cls in map(adapter_class, platform_names())]
+    return {
+        name: "" if spec.is_required() else str(spec.default or "")
+        for model, name_prefix in models
+        for field, name in names_of(model, name_prefix).items()
+        for spec in [model.model_fields[field]]
+    }
+
+
+def test_the_settings_page_has_every_setting_with_its_default():
+    rows = re.findall(
+        r"^\| `(\w+)` \| (?:`(.*?)` |required )?\|", (ROOT / "docs/settings.md").read_text(), re.M
+    )
+    assert sorted(rows) == sorted(defaults().items())
+
+
+def test_the_example_has_every_setting_with_its_default():
+    lines = re.findall(r"^#?([A-Z_]+)=(.*)$", (ROOT / ".env.example").read_text(), re.M)
+    assert sorted(lines) == sorted(defaults().items())
+
+
+def test_the_operations_page_has_every_metric_with_its_labels():
+    rows = re.findall(r"^\| `(bridge_\w+)` \| (.*?) \|", OPERATIONS, re.M)
+    metrics = [value for value in vars(telemetry).values() if isinstance(value, MetricWrapperBase)]
+    assert {name.removesuffix("_total"): tuple(re.findall(r"\w+", labels)) for name, labels in rows} == {
+        metric._name: metric._labelnames for metric in metrics
+    }
+    assert all(f"`{outcome}`" in OPERATIONS for outcome in Outcome)
+
+
+@pytest.mark.parametrize("group", [(), ("access",), ("conversations",)], ids=str)
+async def test_the_operations_page_has_every_command(cli, group):
+    page = (await cli(*group, "--help", env={})).output
+    offered = set(re.findall(r"^│ ([a-z]+) ", page.partition("Commands")[2], re.M))
+    documented = set(re.findall(rf"^\| `{' '.join(['im-bridge', *group])} ([a-z]+)", OPERATIONS, re.M))
+    assert offered
+    assert offered <= documented <= offered | {"demo"}
+
+
+def test_the_manifest_asks_for_exactly_the_scopes_that_the_adapter_uses():
+    source = "".join(path.read_text() for path in (ROOT / "adapters/slack").glob("*.py"))
+    methods = set(re.findall(r"client\.([a-z]+_\w+)\(", source))
+    manifest = json.loads((ROOT / "deploy/slack-manifest.json").read_text())
+    assert manifest["settings"]["event_subscriptions"]["bot_events"] == list(EVENT_SCOPES)
+    assert needed_scopes() == {scope for method in methods for scope in SCOPES[method]} | {
+        *EVENT_SCOPES.values()
+    }
+    assert set(re.findall(r"`(\w+:\w+)`", (ROOT / "docs/slack.md").read_text())) == needed_scopes() | {
+        "connections:write"
+    }

@@ -1,0 +1,137 @@
+"""Settings as people write them. Nothing here connects to anything."""
+
+import os
+from unittest import mock
+
+import pytest
+
+from bridge.app.environment import read_environment
+from bridge.app.errors import CannotStart
+from bridge.app.settings import configure
+from bridge.app.spelling import misspellings
+from tests.ops.helpers import as_env_file
+
+CLEAN = {
+    "QODER_PAT": "pt-secret$value",
+    "QODER_TEMPLATE_ID": "tmpl_1",
+    "QODER_FORWARD_BASE_URL": "http://127.0.0.1:1/api/v1/forward",
+    "SLACK_BOT_TOKEN": "xoxb-secret",
+    "SLACK_APP_TOKEN": "xapp-secret",
+    "SLACK_API_URL": "http://127.0.0.1:1/api",
+    "SLACK_ALLOWED_USERS": "U1,U2",
+    "TELEGRAM_BOT_TOKEN": "1:secret",
+    "TELEGRAM_API_URL": "http://127.0.0.1:1",
+    "TELEGRAM_CHAT_AGENTS": "-100=tmpl_2,7=tmpl_3",
+}
+TEXT = as_env_file(CLEAN)
+
+
+def read(**environment):
+    with mock.patch.dict(os.environ, environment, clear=True):
+        return read_environment()
+
+
+def each(form):
+    return "".join(form.format(name, value) + "\n" for name, value in CLEAN.items())
+
+
+SAVED = {
+    "double quotes": each('{}="{}"'),
+    "single quotes": each("{}='{}'"),
+    "export": each("export {}={}"),
+    "spaces": each("  {} = {}  "),
+    "comments": each("# A note\n\n{}={} # another"),
+    "Notepad": "\ufeff" + TEXT.replace("\n", "\r\n"),
+    "no last newline": TEXT.rstrip(),
+    "spaces around commas": TEXT.replace(",", " , "),
+    "full-width commas": TEXT.replace(",", "，"),
+    "a comma at the end": TEXT.replace("U2", "U2,"),
+    "last slashes": as_env_file({n: v + "/" * n.endswith("_URL") for n, v in CLEAN.items()}),
+    "lower-case names": as_env_file({name.lower(): value for name, value in CLEAN.items()}),
+    "blank values": TEXT + "REDIS_URL=\nBRIDGE_HTTP_PORT=''\nTELEGRAM_WEBHOOK_URL= # none\n",
+}
+
+
+@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+def test_an_env_file_reads_the_same_however_it_is_saved(env_file, text):
+    env_file.write_bytes(text.encode())
+    assert configure(read()) == configure(CLEAN)
+
+
+@pytest.mark.parametrize("line", ['SLACK_ADMINS="U1', "SLACK_ADMINS: U1", "SLACK_ADMINS＝U1", 'A="U1","U2"'])
+def test_a_line_that_cannot_be_read_is_named_and_not_skipped(env_file, line):
+    env_file.write_text(f"QODER_PAT=pt-1\n\n{line}\n")
+    with pytest.raises(CannotStart, match=r"^Line 3 of \.env"):
+        read()
+
+
+def test_an_env_file_in_another_encoding_is_refused(env_file):
+    env_file.write_bytes(TEXT.encode("utf-16"))
+    with pytest.raises(CannotStart, match="save it as UTF-8"):
+        read()
+
+
+def test_the_environment_overrides_the_file_unless_it_is_blank(env_file):
+    env_file.write_text(TEXT)
+    assert configure(read(QODER_TEMPLATE_ID="other")).settings.qoder_template_id == "other"
+    assert configure(read(QODER_TEMPLATE_ID=" ")).settings.qoder_template_id == "tmpl_1"
+
+
+def test_a_secret_can_come_from_a_file_that_overrides_the_env_file(env_file):
+    env_file.write_text(TEXT)
+    env_file.with_name("pat").write_text("pt-mounted\n")
+    assert configure(read(QODER_PAT_FILE="pat")).settings.qoder_pat.get_secret_value() == "pt-mounted"
+
+
+def test_an_empty_token_file_leaves_its_platform_off(env_file):
+    env_file.write_text(TEXT)
+    env_file.with_name("empty").touch()
+    assert [cls.traits.name for cls in configure(read(SLACK_BOT_TOKEN_FILE="empty")).platforms] == [
+        "telegram"
+    ]
+
+
+def test_a_webhook_address_without_a_path_gets_the_routes():
+    values = CLEAN | {"TELEGRAM_WEBHOOK_URL": "https://bot.example/", "TELEGRAM_WEBHOOK_SECRET": "s"}
+    assert [*configure(values).platforms.values()][1].webhook_url == "https://bot.example/telegram/webhook"
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"QODER_PAT": None}, "QODER_PAT is not set: create"),
+        ({"QODER_PAT": "pt-secret two"}, "QODER_PAT is malformed"),
+        ({"QODER_PAT_FILE": "secret"}, "QODER_PAT and QODER_PAT_FILE are both set"),
+        ({"QODER_PAT": None, "QODER_PAT_FILE": "missing"}, "QODER_PAT_FILE cannot be read"),
+        ({"QODER_FORWARD_BASE_URL": "127.0.0.1:1/api"}, "QODER_FORWARD_BASE_URL is malformed"),
+        ({"SLACK_BOT_TOKEN": "xoxp-secret"}, "begins with xoxb-"),
+        ({"SLACK_APP_TOKEN": None}, "SLACK_APP_TOKEN is not set"),
+        ({"SLACK_ALLOWED_USERS": "@someone"}, "SLACK_ALLOWED_USERS is malformed: use ids"),
+        ({"SLACK_ALLOWED_CHATS": "#general"}, "SLACK_ALLOWED_CHATS is malformed: use ids"),
+        ({"TELEGRAM_ADMINS": "*"}, "TELEGRAM_ADMINS is malformed: use numeric ids"),
+        ({"TELEGRAM_IDENTITIES": "7"}, "TELEGRAM_IDENTITIES is malformed: write it as id=value"),
+        ({"TELEGRAM_BOT_TOKEN": "secret"}, "TELEGRAM_BOT_TOKEN is malformed"),
+        ({"TELEGRAM_WEBHOOK_URL": "https://bot.example"}, "TELEGRAM_WEBHOOK_SECRET is not set"),
+        ({"TELEGRAM_PROXY": "socks5://me:secret/@127.0.0.1:1"}, "TELEGRAM_PROXY is malformed"),
+        ({"HTTPS_PROXY": "ftp://me:secret@127.0.0.1:1"}, "HTTPS_PROXY is malformed"),
+        ({"BRIDGE_HTTP_PORT": "eighty"}, "BRIDGE_HTTP_PORT is malformed"),
+        ({"BRIDGE_DAILY_CREDITS": "nan"}, "BRIDGE_DAILY_CREDITS is malformed"),
+        ({"SLACK_BOT_TOKEN": None, "TELEGRAM_BOT_TOKEN": None}, "No chat platform is on"),
+    ],
+)
+def test_a_wrong_setting_is_named_in_one_line_without_its_value(env_file, changes, complaint):
+    with pytest.raises(CannotStart) as refused:
+        configure({name: value for name, value in (CLEAN | changes).items() if value})
+    assert complaint in str(refused.value)
+    assert "secret" not in str(refused.value).replace("as its secret", "")
+    assert "\n" not in str(refused.value)
+
+
+def test_a_misspelt_name_gets_a_warning_and_other_programs_variables_do_not():
+    others = {"SLACK_CLIENT_ID": "1", "QODER_SA_KEY": "1", "TELEGRAM_API_ID": "1", "REDIS_URL_FILE": "1"}
+    misspelt = {"BRIDGE_HTTP_PROT": "1", "BRIDGE_COLOUR": "1", "SLACK_ALLOWED_USER": "U1"}
+    assert list(misspellings(CLEAN | others | misspelt)) == [
+        "BRIDGE_COLOUR is not a setting: remove it.",
+        "BRIDGE_HTTP_PROT is not a setting: did you mean BRIDGE_HTTP_PORT?",
+        "SLACK_ALLOWED_USER is not a setting: did you mean SLACK_ALLOWED_USERS?",
+    ]

@@ -1,0 +1,128 @@
+"""`im-bridge setup`, answered line by line as an operator would."""
+
+import asyncio
+import json
+import re
+import stat
+from urllib.parse import unquote
+
+import pytest
+
+from bridge.app.dialogue import TerminalDialogue
+from bridge.app.envfile import read_env_file, update_env_file
+from bridge.app.wizard import choose_region
+from tests.harness import eventually
+from tests.ops.helpers import HELLO
+
+
+@pytest.fixture
+def addresses(world):
+    return {name: value for name, value in world.environment().items() if name.endswith("_URL")}
+
+
+def qoder(world, agent=""):
+    return ["", world.forward.token, agent]
+
+
+def slack_answers(slack):
+    return ["y", slack.bot_token, slack.app_token, slack.person("admin").id]
+
+
+async def test_a_new_operator_gets_a_bridge_that_answers_them(cli, env_file, world, addresses, bridges):
+    slack, telegram, chosen = world.slack, world.telegram, world.forward.account.add_template("Reviewer")
+    typed = [*qoder(world, "2"), *slack_answers(slack), "y", telegram.bot_token, ""]
+    running = asyncio.create_task(cli("setup", env=addresses, typed=typed))
+    link = await eventually(lambda: re.search(r"t\.me/agent_bot\?start=(\w+)", cli.screen.getvalue()))
+    telegram.private("stranger").say("/start")
+    telegram.private("admin").say(f"/start {link[1]}")
+    result = await running
+
+    assert result.status == 0, result.output
+    assert stat.S_IMODE(env_file.stat().st_mode) == 0o600
+    assert read_env_file() == {
+        "QODER_PAT": world.forward.token,
+        "QODER_TEMPLATE_ID": chosen,
+        "SLACK_BOT_TOKEN": slack.bot_token,
+        "SLACK_APP_TOKEN": slack.app_token,
+        "SLACK_ADMINS": slack.person("admin").id,
+        "TELEGRAM_BOT_TOKEN": telegram.bot_token,
+        "TELEGRAM_ADMINS": telegram.person("admin").id,
+    }
+    assert not any(value in result.output for name, value in read_env_file().items() if "TOKEN" in name)
+    assert "BotFather" in result.output
+    manifest = json.loads(unquote(re.search(r"new_app=1&manifest_json=(\S+)", result.output)[1]))
+    assert set(manifest["oauth_config"]["scopes"]["bot"]) == slack.scopes
+
+    await bridges.start(TELEGRAM_ALLOWED_USERS=None, **read_env_file())
+    telegram.private("admin").say("Hi")
+    await eventually(lambda: telegram.private("admin").showing(HELLO))
+    assert telegram.private("stranger").showing("don't have access")
+
+
+async def test_each_wrong_answer_is_explained_and_asked_again(cli, world, addresses):
+    slack, telegram = world.slack, world.telegram
+    typed = ["7", "", "pt-wrong", f' "{world.forward.token}" ', ""]
+    typed += ["y", slack.app_token, "xoxb-wrong", slack.bot_token, "xapp-wrong", slack.app_token]
+    typed += ["@me", "U404", slack.person("admin").id]
+    typed += ["y", "1:wrong", telegram.bot_token, "@me", telegram.bot_id, "42"]
+    result = await cli("setup", env=addresses, typed=typed)
+
+    assert result.status == 0, result.output
+    expected = [
+        "a number from 1 to 3",
+        "Qoder refused the token",
+        "begins with xoxb-",
+        "SLACK_BOT_TOKEN was refused",
+    ]
+    expected += [
+        "SLACK_APP_TOKEN was refused",
+        "not names",
+        "no member U404",
+        "TELEGRAM_BOT_TOKEN was refused",
+    ]
+    expected += ["not usernames", "give your own"]
+    for phrase, complaint in zip(expected, re.findall("✗.*", result.output), strict=True):
+        assert phrase in complaint
+    assert read_env_file()["QODER_PAT"] == world.forward.token
+    assert read_env_file()["TELEGRAM_ADMINS"] == "42"
+
+
+async def test_what_was_in_the_file_stays(cli, env_file, world, addresses):
+    before = "# Mine\r\nOTHER='a b'\r\n\r\nexport QODER_PAT=pt-old\r\nBRIDGE_HTTP_PORT=9000"
+    env_file.write_bytes(before.encode())
+    env_file.chmod(0o644)
+    await cli("setup", env=addresses, typed=[*qoder(world), *slack_answers(world.slack), "n"])
+
+    after = env_file.read_bytes()
+    assert after.decode().startswith(before.replace("pt-old", world.forward.token) + "\r\nQODER_TEMPLATE_ID=")
+    assert stat.S_IMODE(env_file.stat().st_mode) == 0o600
+    assert [path.name for path in env_file.parent.iterdir()] == [".env"]
+
+    again = await cli("setup", env=addresses, typed=["", "", "", "y", "", "", "", ""])
+    assert (again.status, env_file.read_bytes()) == (0, after)
+
+
+async def test_stopping_half_way_keeps_the_finished_steps_and_no_half_of_one(cli, world, addresses):
+    result = await cli("setup", env=addresses, typed=[*qoder(world), "y", world.slack.bot_token])
+    assert result.status == 1
+    assert list(read_env_file()) == ["QODER_PAT", "QODER_TEMPLATE_ID"]
+
+
+async def test_a_value_that_the_shell_would_override_is_pointed_out(cli, world, addresses):
+    result = await cli("setup", env=addresses | {"QODER_PAT": "pt-old"}, typed=qoder(world))
+    assert "QODER_PAT is also set in your shell" in result.output
+
+
+def test_choosing_china_sets_its_address(env_file, monkeypatch):
+    monkeypatch.delenv("QODER_FORWARD_BASE_URL", raising=False)
+    monkeypatch.setattr("typer.prompt", lambda *_, **__: "2")
+    dialogue = TerminalDialogue("Qoder", "")
+    choose_region(dialogue)
+    assert dialogue.get("qoder_forward_base_url") == "https://api.qoder.com.cn/api/v1/forward"
+
+
+def test_a_new_value_survives_any_character_and_replaces_its_file_form(env_file):
+    env_file.write_text("QODER_PAT_FILE=/run/secrets/pat\n")
+    update_env_file({"QODER_PAT": "a 'b' #c\\"})
+    assert read_env_file() == {"QODER_PAT": "a 'b' #c\\"}
+    assert "# QODER_PAT_FILE=/run/secrets/pat" in env_file.read_text()
