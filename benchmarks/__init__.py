@@ -1,0 +1,1 @@
+"""Real bridge processes and a real Redis, measured against the stand-ins. See docs/performance.md."""

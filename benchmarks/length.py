@@ -1,0 +1,66 @@
+"""What a reply costs when it has ten times the text and takes ten times as long."""
+
+import asyncio
+from dataclasses import dataclass
+
+from benchmarks.audience import TIDY_SECONDS, Answer, Audience
+from benchmarks.load import PLACES
+from benchmarks.stage import staged
+from benchmarks.tables import Row, milliseconds
+
+_TIMES = 10
+# The second is faster than any model. It would show a cost that grows with the square of the text.
+_ANSWERS = [Answer(200, 10), Answer(2000, 10)]
+_QUICK_ANSWERS = [Answer(20, 0.03)]
+
+
+@dataclass(frozen=True, slots=True)
+class _Cost:
+    """Of one reply."""
+
+    cpu_seconds: float
+    writes: float
+    redis_calls: float
+
+
+async def run(*, quick: bool) -> list[Row]:
+    """Each reply has a process to itself. Those are nearly idle, so all run side by side."""
+    answers, repeats = (_QUICK_ANSWERS, 1) if quick else (_ANSWERS, _TIMES)
+    pairs = [(platform, answer) for platform in PLACES for answer in answers]
+    started = asyncio.Barrier(2 * len(pairs))
+    async with asyncio.TaskGroup() as tasks:
+        costs = [
+            (platform, answer, tasks.create_task(_measure(platform, answer, count, started)))
+            for platform, short in pairs
+            for answer, count in ((short, repeats), (Answer(short.words * _TIMES, short.seconds * _TIMES), 1))
+        ]
+    rows: list[Row] = []
+    for position, (platform, answer, task) in enumerate(costs):
+        cost, shorter = task.result(), costs[position - 1][2].result() if position % 2 else None
+        rows.append(
+            {
+                "Platform": platform.capitalize(),
+                "Reply": f"{answer.words:,} words in {answer.seconds:g} s",
+                "Posts and edits": f"{cost.writes:,.0f}",
+                "Redis calls": f"{cost.redis_calls:,.0f}",
+                "CPU": milliseconds(cost.cpu_seconds),
+                "Times the row above": f"{cost.cpu_seconds / shorter.cpu_seconds:.1f}" if shorter else "",
+            }
+        )
+    return rows
+
+
+async def _measure(platform: str, answer: Answer, count: int, started: asyncio.Barrier) -> _Cost:
+    async with staged(platform) as stage:
+        audience = Audience(stage)
+        await audience.warm_up()
+        await started.wait()
+        before, earlier_calls = await stage.usage(), len(stage.platform.calls)
+        for _ in range(count):
+            await audience.ask_for_all(1, answer)
+        await asyncio.sleep(TIDY_SECONDS)
+        used = await stage.usage() - before
+        writes = sum(call.kind in ("post", "edit") for call in stage.platform.calls[earlier_calls:])
+        # A process that stops would disturb those that are still being measured.
+        await started.wait()
+    return _Cost(used.cpu_seconds / count, writes / count, used.redis_scripts / count)

@@ -1,0 +1,138 @@
+"""What one measurement runs on: fresh stand-ins, a fresh Redis, and the processes under test."""
+
+import asyncio
+import gc
+import shutil
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import astuple, dataclass, field
+from enum import StrEnum
+from tempfile import TemporaryDirectory
+
+from redis import ConnectionError as RedisAway
+from redis.asyncio import Redis
+
+from benchmarks import baseline
+from benchmarks.processes import Failed, child, cpu_seconds, until
+from benchmarks.rich_telegram import RichTelegram
+from playground.chat import Platform
+from playground.process import BridgeProcess, free_port
+from playground.world import World
+
+REDIS_SERVER = shutil.which("redis-server") or "valkey-server"
+_START_SECONDS = 60
+
+
+class Bot(StrEnum):
+    BRIDGE = "im-bridge"
+    PEER = "Chat SDK"
+    WEBHOOK_PEER = "Chat SDK, webhook"
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Running totals. The difference of two is what the work between them cost."""
+
+    seconds: float
+    cpu_seconds: float
+    """Of the processes under test."""
+    stand_in_cpu_seconds: float
+    redis_cpu_seconds: float
+    redis_scripts: float
+    redis_commands: float
+    """With those that scripts run."""
+
+    def __sub__(self, earlier: "Usage") -> "Usage":
+        return Usage(*(now - then for now, then in zip(astuple(self), astuple(earlier), strict=True)))
+
+
+@dataclass(slots=True)
+class Stage:
+    world: World
+    platform: Platform
+    redis: Redis
+    pids: list[int] = field(default_factory=list)
+
+    async def usage(self) -> Usage:
+        info = await self.redis.info("all")
+        return Usage(
+            time.monotonic(),
+            sum(map(cpu_seconds, self.pids)),
+            time.process_time(),
+            info["used_cpu_user"] + info["used_cpu_sys"],
+            info.get("cmdstat_evalsha", {}).get("calls", 0),
+            info["total_commands_processed"],
+        )
+
+
+@asynccontextmanager
+async def staged(
+    platform: str, bot: Bot = Bot.BRIDGE, *, replicas: int = 1, rate_factor: float = 1
+) -> AsyncIterator[Stage]:
+    """The platform enforces its documented limits, unless the bridge is given a `rate_factor`."""
+    world = World()
+    world.telegram = world.platforms["telegram"] = RichTelegram(world.app)
+    async with world, _redis() as (redis, url), AsyncExitStack() as stack:
+        stage = Stage(world, world.platforms[platform], redis)
+        stage.platform.limits.on = rate_factor == 1
+        webhook_port = free_port() if bot == Bot.WEBHOOK_PEER else 0
+        settings = world.environment([platform], webhook_port=webhook_port) | {
+            "REDIS_URL": url,
+            f"{platform.upper()}_ALLOWED_USERS": "*",
+            f"{platform.upper()}_RATE_FACTOR": str(rate_factor),
+        }
+        for _ in range(replicas):
+            if bot == Bot.BRIDGE:
+                stage.pids.append((await stack.enter_async_context(BridgeProcess(settings))).pid)
+            else:
+                stage.pids.append(await stack.enter_async_context(baseline.running(settings)))
+        if webhook_port:
+            url, secret = settings["TELEGRAM_WEBHOOK_URL"], settings["TELEGRAM_WEBHOOK_SECRET"]
+            world.telegram.updates.set_webhook({"url": url, "secret_token": secret})
+        elif not await until(lambda: stage.platform.listeners, _START_SECONDS):
+            raise Failed(f"Nothing listens to {platform}.")
+        gc.collect()
+        yield stage
+        _check_fair(stage)
+
+
+@asynccontextmanager
+async def _redis() -> AsyncIterator[tuple[Redis, str]]:
+    port = str(free_port())
+    url = f"redis://127.0.0.1:{port}"
+    with TemporaryDirectory(prefix="im-bridge-") as folder:
+        options = (
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            port,
+            "--dir",
+            folder,
+            "--appendonly",
+            "yes",
+            "--save",
+            "",
+        )
+        async with child(REDIS_SERVER, *options), Redis.from_url(url, decode_responses=True) as redis:
+            async with asyncio.timeout(_START_SECONDS):
+                while True:
+                    try:
+                        await redis.ping()
+                        break
+                    except RedisAway:
+                        await asyncio.sleep(0.02)
+            yield redis, url
+
+
+def _check_fair(stage: Stage) -> None:
+    """A stand-in that lacks a method must not pass for a slow bot."""
+    forward = stage.world.forward
+    refused = {f"{call.method}: {call.error}" for call in stage.platform.calls if call.error}
+    refused = {refusal for refusal in refused if "not modified" not in refusal}
+    # A bot that asks again for an identity that it has made gets a 409 from the real service too.
+    refused |= {
+        f"{call.route}: {call.status}" for call in forward.calls if call.status not in (0, 200, 201, 409)
+    }
+    if problems := [*refused, *map(repr, forward.script_errors)]:
+        raise Failed(f"The stand-ins refused more than the rate limits would: {'; '.join(problems)}")
