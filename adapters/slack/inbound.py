@@ -53,7 +53,7 @@ def read_event(body: Json, bot: Installation) -> Message | Ignored:
         sender=_person(
             user, foreign=bool(body.get("is_ext_shared_channel") and team and not bot.is_home(team))
         ),
-        text=_as_command(_without_address(own_text(event), bot)),
+        text=_as_command(without_address(own_text(event), bot)),
         reach=reach,
         quotes=tuple(quote for quote in map(_quote, forwards) if quote.text),
         attachments=tuple(map(_attachment, files)),
@@ -77,7 +77,7 @@ def _person(user_id: str, *, foreign: bool) -> Person:
     return Person(user_id, user_id, standing=Standing.OUTSIDER if foreign else Standing.PUBLIC)
 
 
-def _without_address(text: str, bot: Installation) -> str:
+def without_address(text: str, bot: Installation) -> str:
     """A mention at either end only addresses the bot. One in the middle is part of the sentence."""
     mention = rf"<@{bot.user_id}(?:\|[^<>]*)?>"
     return re.sub(rf"^{mention}(?:[,:](?!\S)|[，：])?|{mention}$", "", text.strip()).strip()

@@ -10,7 +10,8 @@ from bridge.chat.spelling import fenced
 ZERO_WIDTH = "\u200b"
 
 _MOST_COLUMNS = 20
-_MAY_NEED_WORK = re.compile(r"[|#*\[]|```|~~|__|^[ \t>]*+[-=_][-=_ \t]*$|^[ \t>+\d.)-]{16}", re.MULTILINE)
+_MARKUP = re.compile(r"[|#*\[`~_]")
+_RULE_OR_DEEP_LINE = re.compile(r"\n(?:[ \t>]*+[-=][-= \t]*+(?!.)|[ \t>+\d.)-]{16})")
 _WEB_LINK = re.compile(r"\]\(<?(?:https?://|mailto:)", re.IGNORECASE)
 _DEFINITION = re.compile(r"\[(?=[^\[\]]*+\]:)")
 _NAME_WITH_DUNDER = re.compile(rf"(?<![\w./\\])[\w./]{{0,100}}?{DUNDER.pattern}(?:[./]?\w)*+", re.ASCII)
@@ -25,7 +26,7 @@ class Section:
 
 
 def _rewrite(source: str) -> Section:
-    if not _MAY_NEED_WORK.search(source):
+    if not (_MARKUP.search(source) or _RULE_OR_DEEP_LINE.search("\n" + source)):
         return Section(source)
     found = list(leaves(parse(source)))
     if any(len(parents) >= DEEPEST for _, parents in found):

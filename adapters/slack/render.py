@@ -104,4 +104,4 @@ def _notification(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    return _PING.sub(rf"\g<0>{ZERO_WIDTH}", text)
+    return _PING.sub(rf"\g<0>{ZERO_WIDTH}", text) if "<" in text or "@" in text else text

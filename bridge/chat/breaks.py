@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from wcwidth import iter_graphemes
 
-from bridge.chat.markdown import Block, leaves, parse
+from bridge.chat.markdown import Block, leaves, parse, sections
 from bridge.chat.marks import Mark, marks
 
 _NEARBY = 0.7
@@ -29,7 +29,10 @@ class Page:
     def __init__(self, text: str) -> None:
         self.text, self.lines = text, text.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
-        self.leaves = list(leaves(parse(text)))
+        # Only the sections near its end can hold the break. Blank lines stand in for the others.
+        starts = accumulate(map(len, sections(text)), initial=0)
+        start = [start for start in starts if start <= len(text) * _NEARBY - _UNSURE or not start][-2:][0]
+        self.leaves = list(leaves(parse("\n" * text.count("\n", 0, start) + text[start:])))
 
     def source_of(self, block: Block) -> str:
         return "\n".join(self.lines[block.first : block.end])

@@ -42,9 +42,9 @@ def _is_header(line: str) -> bool:
 def _closed(text: str) -> str:
     found = marks(text)
     # Half an address is another address.
-    for mark in found:
+    for mark in found[-1:]:
         if not (mark.closed or mark.marker) and (link := _HALF_LINK.fullmatch(text, mark.start)):
-            return _closed(text[: mark.start] + link[1])
+            text = text[: mark.start] + link[1]
     if not any(mark.closed and mark.end == len(text) for mark in found):
         text = text.rstrip("*~`").rstrip()
     return text + "".join(reversed(open_at(text, len(text))))

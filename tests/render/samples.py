@@ -157,6 +157,7 @@ NASTY = {
     "emoji families": "👩‍👩‍👧‍👦" * 1200,
     "halves of emoji": "w \ud83d w \ude00 " * 500,
     "brackets": "[" * 5000 + "w",
+    "half links": "[w](h." * 1600,
     "half images": "![w[" * 1500,
     "quotes within quotes": ">" * 500 + " w",
     "lists within lists": "".join(f"{'  ' * depth}- w\n" for depth in range(70)),

@@ -76,6 +76,7 @@ def test_any_draft_is_within_the_limits_and_pings_nobody(screen, source):
 @pytest.mark.parametrize("name", NASTY)
 def test_a_hostile_answer_is_shown_whole_within_the_limits(screen, name):
     check_whole_and_harmless(screen, NASTY[name], screen.payloads(NASTY[name]))
+    assert not screen.accepted(screen.payloads(NASTY[name], whole=False)[-1]).pings
 
 
 @pytest.mark.parametrize("seed", range(3))
