@@ -1,0 +1,90 @@
+"""Forward's events as rows for the page. The deltas of one message share a row."""
+
+import json
+import time
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+from playground.chat.wire import Json
+from playground.demo.board import Board
+
+_MOST_ROWS = 300
+_SUMMARY_LENGTH = 90
+_DETAIL_LENGTH = 4000
+
+
+@dataclass(slots=True)
+class Activity:
+    """What one session is doing."""
+
+    platform: str = ""
+    running: bool = False
+    writing: bool = False
+    seen: set[str] = field(default_factory=set)
+
+
+class EventLog:
+    def __init__(self, board: Board) -> None:
+        self.sessions: defaultdict[str, Activity] = defaultdict(Activity)
+        self._board = board
+        self._rows: deque[str] = deque()
+        self._drafts: dict[str, tuple[int, str]] = {}
+        """By row, the number of deltas and the end of their text."""
+
+    def introduce(self, session_id: str, platform: str) -> None:
+        self.sessions[session_id].platform = platform
+
+    def add(self, session_id: str, event: Json) -> None:
+        session, kind = self.sessions[session_id], event["type"]
+        if kind == "event_start":
+            # A reader that comes late is sent the draft again, from its start.
+            self._drafts.pop(f"draft:{event['event']['id']}", None)
+        elif kind == "event_delta":
+            self._delta(session, event["event_id"], event["delta"].get("content", {}), event)
+        elif event["id"] not in session.seen:
+            session.seen.add(event["id"])
+            if kind == "agent.content_block_delta":
+                self._delta(session, event["message_id"], event["delta"], event)
+                return
+            session.writing = False
+            if kind.startswith("session.status_"):
+                session.running = kind == "session.status_running"
+            self._show(f"event:{event['id']}", session, event, _summary(event)[:_SUMMARY_LENGTH])
+
+    def unreachable(self, cause: str) -> None:
+        event = {"type": "no connection to Forward", "cause": cause}
+        self._show(
+            f"unreachable:{int(time.time()) // 60}", Activity(), event, f"{cause}. The bridge tries again."
+        )
+
+    def _delta(self, session: Activity, draft_id: str, content: Json, event: Json) -> None:
+        key, session.writing = f"draft:{draft_id}", "text" in content
+        count, text = self._drafts.get(key, (0, ""))
+        text = (text + (content.get("text") or content.get("thinking", "")))[-_SUMMARY_LENGTH:]
+        self._drafts[key] = count + 1, text
+        self._show(key, session, event, text, count + 1)
+
+    def _show(self, key: str, session: Activity, event: Json, summary: str, count: int = 0) -> None:
+        if key not in self._rows:
+            self._rows.append(key)
+        if len(self._rows) > _MOST_ROWS:
+            self._board.drop(self._rows.popleft())
+        detail = json.dumps(event, indent=2, ensure_ascii=False)[:_DETAIL_LENGTH]
+        row = {"kind": "event", "platform": session.platform, "type": event["type"], "count": count}
+        self._board.put(key, row | {"summary": summary, "detail": detail})
+
+
+def _summary(event: Json) -> str:
+    match event:
+        case {"content": [{"text": str(text)}, *_]}:
+            return " ".join(text.split())
+        case {"name": str(name), "input": arguments}:
+            return f"{name} {json.dumps(arguments, ensure_ascii=False)}"
+        case (
+            {"stop_reason": {"type": str(text)}}
+            | {"error": {"message": str(text)}}
+            | {"result": str(text)}
+            | {"original_filename": str(text)}
+        ):
+            return text
+    return ""

@@ -1,0 +1,70 @@
+"""A server that only this machine can reach, and that no other site can drive through a browser."""
+
+import errno
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from playground.demo.errors import CannotRun
+
+MOST_MEGABYTES = 32
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def application() -> web.Application:
+    app = web.Application(middlewares=[_guard], client_max_size=MOST_MEGABYTES * 2**20)
+    app.on_response_prepare.append(_add_headers)
+    return app
+
+
+@asynccontextmanager
+async def serving(app: web.Application, port: int = 0) -> AsyncIterator[str]:
+    """Yields the server's origin."""
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, "127.0.0.1", port).start()
+        except OSError as error:
+            why = (
+                "is in use, perhaps by another demo" if error.errno == errno.EADDRINUSE else "is not allowed"
+            )
+            raise CannotRun(
+                f"Port {port} {why}. Choose another with --port, or take a free one: "
+                "`im-bridge demo --port 0`, `make demo ARGS='--port 0'`."
+            ) from None
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+@web.middleware
+async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+    # Another site can point a name of its own at 127.0.0.1. The port may differ, behind an SSH tunnel.
+    if request.host.partition(":")[0] not in ("127.0.0.1", "localhost"):
+        raise web.HTTPForbidden(text="Open this page at 127.0.0.1 or localhost.")
+    own = f"http://{request.host}"
+    foreign = request.headers.get("Origin", own) != own or request.headers.get("Sec-Fetch-Site") in (
+        "cross-site",
+        "same-site",
+    )
+    # A link from elsewhere may open the page, and do nothing more.
+    if foreign and (request.method, request.path) != ("GET", "/"):
+        raise web.HTTPForbidden(text="Only the demo's own page may do that.")
+    return await handler(request)
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)

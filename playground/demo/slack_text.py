@@ -1,0 +1,87 @@
+"""A Slack message's blocks, as its client would show them."""
+
+from collections.abc import Mapping
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from playground.chat.messages import Person
+from playground.chat.wire import Json
+from playground.demo.nodes import Node, element, link, linked
+from playground.slack.content import unescape
+from playground.slack.names import BOT_USER
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_STYLES = {"code": "code", "bold": "strong", "italic": "em", "strike": "s"}
+_CONTAINERS = {"rich_text_section": "p", "rich_text_preformatted": "pre", "rich_text_quote": "blockquote"}
+_TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ "}
+
+
+def slack_nodes(wire: Json, people: Mapping[str, Person]) -> list[Node]:
+    if "blocks" in wire:
+        return [node for block in wire["blocks"] for node in _block(block, people)]
+    before, mention, after = wire.get("text", "").partition(f"<@{BOT_USER}>")
+    mentions = [element("span", ["@Agent"], "mention")] if mention else []
+    words = [*linked(unescape(before)), *mentions, *linked(unescape(after))]
+    return [element("p", words)] if words else []
+
+
+def _block(block: Json, people: Mapping[str, Person]) -> list[Node]:
+    match block["type"]:
+        case "markdown":
+            return _markdown(SyntaxTreeNode(_MARKDOWN.parse(block["text"])))
+        case "rich_text":
+            return [
+                element(_CONTAINERS[part["type"]], (_rich(piece, people) for piece in part["elements"]))
+                for part in block["elements"]
+            ]
+        case "context":
+            return [element("p", [" ".join(piece["text"] for piece in block["elements"])], "context")]
+        case "section" | "header":
+            return [element("p", [block["text"]["text"]])]
+        case "divider":
+            return [element("hr")]
+    return []
+
+
+def _rich(piece: Json, people: Mapping[str, Person]) -> Node:
+    if piece["type"] == "user":
+        person = people.get(piece["user_id"])
+        return element("span", [f"@{person.name if person else piece['user_id']}"], "mention")
+    node: Node = link(piece["url"], [piece.get("text") or piece["url"]]) if "url" in piece else piece["text"]
+    for style, tag in _STYLES.items():
+        if piece.get("style", {}).get(style):
+            node = element(tag, [node])
+    return node
+
+
+def _markdown(node: SyntaxTreeNode) -> list[Node]:
+    children = [shown for child in node.children for shown in _markdown(child)]
+    match node.type:
+        case "root" | "inline":
+            return children
+        case "text":
+            return [node.content] if node.parent and node.parent.type == "link" else linked(node.content)
+        case "softbreak" | "hardbreak":
+            return ["\n"]
+        case "code_inline":
+            return [element("code", [node.content])]
+        case "fence" | "code_block":
+            return [element("pre", [node.content.removesuffix("\n")])]
+        case "link" | "image":
+            # Slack shows an image as a link, and its headings have one size.
+            address = str(node.attrs.get("href") or node.attrs.get("src"))
+            return [link(address, children or [address])]
+        case "heading":
+            return [element("h3", children)]
+        case "paragraph" if node.parent and node.parent.type == "list_item":
+            return [element("p", [*map(_boxed, children[:1]), *children[1:]])]
+        case "ordered_list":
+            return [element("ol", children) | {"start": node.attrs.get("start", 1)}]
+        case "th" | "td":
+            return [element(node.tag, children, str(node.attrs.get("style", "")).removeprefix("text-align:"))]
+    return [element(node.tag, children)]
+
+
+def _boxed(node: Node) -> Node:
+    return _TASK_BOXES.get(node[:4], node[:4]) + node[4:] if isinstance(node, str) else node
