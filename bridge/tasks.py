@@ -2,26 +2,61 @@
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Callable, Coroutine, Hashable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Hashable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 T = TypeVar("T")
 Job = Coroutine[Any, Any, object]
 
-GRACE_SECONDS = 2.5
+# A peer must be able to take over within two seconds of a SIGTERM.
+GRACE_SECONDS = 1.5
+
+
+class _Group(asyncio.TaskGroup):
+    def __init__(self) -> None:
+        super().__init__()
+        self.running: set[asyncio.Task[Any]] = set()
+
+    def create_task(self, *job: Any, **options: Any) -> asyncio.Task[Any]:
+        task: asyncio.Task[Any] = super().create_task(*job, **options)
+        self.running.add(task)
+        task.add_done_callback(self.running.discard)
+        return task
 
 
 @asynccontextmanager
 async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
-    """A task group that raises its first failure as itself, so that callers can catch it by kind."""
+    """A task group that raises its first failure as itself, so that callers can catch it by kind.
+
+    Unlike asyncio's, it does not let a failure take the place of a cancellation.
+    """
     try:
-        async with asyncio.TaskGroup() as group:
-            yield group
+        with cancellable():
+            async with _Group() as group:
+                yield group
+                # Before Python 3.13, a failure during the group's own wait leaves its parent marked as cancelled.
+                while group.running:
+                    await asyncio.wait(group.running)
     except BaseExceptionGroup as failures:
         first = failures.exceptions[0]
         raise first from first.__cause__
+
+
+@contextmanager
+def cancellable() -> Iterator[None]:
+    """If the task is cancelled inside the block, the block ends that way, whatever the code in it made of it."""
+    task = asyncio.current_task()
+    assert task
+    before = task.cancelling()
+    try:
+        yield
+    except Exception:
+        if task.cancelling() <= before:
+            raise
+    if task.cancelling() > before:
+        raise asyncio.CancelledError
 
 
 @asynccontextmanager
@@ -46,9 +81,11 @@ async def uninterrupted(job: Coroutine[Any, Any, T]) -> T:
     try:
         return await asyncio.shield(task)
     except asyncio.CancelledError:
-        await asyncio.wait([task], timeout=GRACE_SECONDS)
-        task.cancel()
-        await asyncio.gather(task, return_exceptions=True)
+        try:
+            await asyncio.wait([task], timeout=GRACE_SECONDS)
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
         raise
 
 

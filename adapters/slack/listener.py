@@ -15,6 +15,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import LOGGER, translated
 from adapters.slack.inbound import Installation, read_click, read_event
+from adapters.slack.socket_mode import SocketMode
 from adapters.slack.text import Json
 from bridge.chat.errors import PlatformError, Unavailable
 from bridge.chat.inbound import Receiver
@@ -51,6 +52,7 @@ class Listener:
         self._app.event(_ANY)(self._event)
         self._app.action(_ANY)(self._click)
         self._app.error(self._failed)
+        self.socket_mode = SocketMode(self._take, lambda: receiver.hearing(True))
 
     async def webhook(self, request: web.Request) -> web.StreamResponse:
         try:
@@ -85,6 +87,11 @@ class Listener:
         if response.status < 500:
             with suppress(aiohttp.ClientError, OSError):
                 await socket.send_json({"envelope_id": frame["envelope_id"]})
+
+    async def _take(self, payload: Json) -> bool:
+        return (
+            await self._app.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=payload))
+        ).status < 500
 
     async def _event(self, body: Json) -> None:
         await self._receiver.receive(read_event(body, self._bot))

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import aiohttp
@@ -9,7 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from adapters.slack.api import translated, web_client
-from adapters.slack.inbound import Installation
+from adapters.slack.inbound import Installation, without_address
 from adapters.slack.people import People
 from adapters.slack.settings import SlackSettings
 from adapters.slack.text import Json, all_text
@@ -130,13 +131,18 @@ class Outbound:
         return url.absolute and url.origin() in (_FILE_HOST, URL(self._settings.api_url).origin())
 
     async def find(self, target: Target, tag: str) -> str | None:
-        async for message in self._messages(
-            target.address, oldest=target.reply_to or None, include_all_metadata=True
-        ):
-            payload = (message.get("metadata") or {}).get("event_payload") or {}
-            if message.get("bot_id") == self._bot.bot_id and payload.get("tag") == tag:
-                return str(message["ts"])
-        return None
+        """The oldest after the target's message, so that any further copy can be looked for after that."""
+        after = target.reply_to
+        copies = [
+            str(message["ts"])
+            async for message in self._messages(
+                target.address, oldest=after or None, include_all_metadata=True
+            )
+            if message.get("bot_id") == self._bot.bot_id
+            and ((message.get("metadata") or {}).get("event_payload") or {}).get("tag") == tag
+            and is_later(message["ts"], after or "0")
+        ]
+        return min(copies, key=Decimal, default=None)
 
     async def earlier(self, address: Address, after: str, before: str) -> list[Quote]:
         # The root comes back whatever the bounds are.
@@ -149,7 +155,9 @@ class Outbound:
         ]
         messages = list({message["ts"]: message for message in messages}.values())
         authors = await self._people.spell_out([_author(message) for message in reversed(messages)])
-        texts = await self._people.spell_out([all_text(message) for message in reversed(messages)])
+        texts = await self._people.spell_out(
+            [without_address(all_text(message), self._bot) for message in reversed(messages)]
+        )
         return [
             Quote(
                 author.removeprefix("@"),

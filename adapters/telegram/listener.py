@@ -13,7 +13,7 @@ from adapters.telegram.albums import Albums
 from adapters.telegram.api import Json, translated
 from adapters.telegram.inbound import Me, read_update
 from bridge.chat.errors import PlatformError, Unavailable
-from bridge.chat.inbound import Click, Ignored, Inbound, Message, Receiver
+from bridge.chat.inbound import Click, Ignored, Inbound, Message, Receiver, Verdict
 from bridge.chat.jsontext import load_json
 
 log = structlog.get_logger()
@@ -72,9 +72,19 @@ class Listener:
             log.exception("an update could not be read")
             return Ignored("unreadable")
 
+    async def _receive(self, item: Inbound) -> Verdict:
+        try:
+            return await self._receiver.receive(item)
+        except Unavailable:
+            raise
+        except Exception:
+            # Like one that cannot be read, it would hold up every other chat.
+            log.exception("an update could not be stored")
+            return await self._receiver.receive(Ignored("unreadable"))
+
     async def _store(self, items: list[Inbound]) -> None:
         for item in items:
-            note = (await self._receiver.receive(item)).private_note
+            note = (await self._receive(item)).private_note
             if isinstance(item, Click):
                 with suppress(PlatformError), translated():
                     await self._bot.answer_callback_query(

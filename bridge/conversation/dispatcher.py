@@ -29,6 +29,8 @@ class Capacity:
 
     def __init__(self, free: int) -> None:
         self.free = free
+        self.claiming = asyncio.Lock()
+        """Held by a bot that claims, so that two do not count on the same room."""
 
 
 class Dispatcher:
@@ -51,7 +53,8 @@ class Dispatcher:
                     if time.monotonic() >= renew_at:
                         renew_at = time.monotonic() + renew_seconds
                         await self._renew()
-                    wait = await self._claim(tasks)
+                    async with self._capacity.claiming:
+                        wait = await self._claim(tasks)
                 except StoreError as error:
                     log.error("redis refused a command", error=str(error))
                 longest = min(_LOOK_SECONDS, renew_seconds)

@@ -9,7 +9,7 @@ from bridge.conversation.activity import Activity
 from bridge.conversation.desk import Desk
 from bridge.conversation.notices import Notices
 from bridge.conversation.patience import KeepsFailing
-from bridge.conversation.repairs import Repairs
+from bridge.conversation.repairs import Repairs, drop_repeats
 from bridge.conversation.services import Services
 from bridge.conversation.state import Conversation
 from bridge.conversation.stopping import take_stops
@@ -48,6 +48,8 @@ class Owner:
                 if self._unread:
                     self._unread = False
                     await conversation.read_inbox()
+                    if drop_repeats(conversation):
+                        await conversation.save()
                 if take_stops(conversation):
                     await conversation.save()
 

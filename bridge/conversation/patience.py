@@ -88,6 +88,8 @@ def artifact_source(forward: Forward) -> Callable[[str, int], Awaitable[bytes]]:
         except Refused as refused:
             raise ContentRefused(f"Forward: {refused}") from None
         except Unreachable as error:
+            if isinstance(error, Unauthorized):
+                report(error)
             kind = Faulted if error.status == 500 or error.code == "storage" else Unavailable
             raise kind(f"Forward: {error}") from None
 

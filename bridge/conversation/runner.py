@@ -13,7 +13,7 @@ from bridge.conversation.patience import Patience
 from bridge.conversation.reply import Reply
 from bridge.conversation.stopping import halt
 from bridge.delivery.plan import Write
-from bridge.store.records import LateWrite
+from bridge.store.records import InboxEntry, LateWrite
 from bridge.tasks import alongside, race
 from bridge.turn.layout import TEXT_KEY
 from bridge.turn.record import Outcome
@@ -29,9 +29,8 @@ class Runner:
         self._patiently = Patience(
             services.forward, services.policy.template_id, services.timing.slow_seconds, self._delayed
         )
-        self._unsaved = False
-        # A call that needs no person must be decided before delivery can make a card of it.
-        reply.on_event = self._decide_automatically
+        self._unsaved = self._past_pause = False
+        reply.on_event = self._heard
 
     async def run(self) -> None:
         """Afterwards the record has an outcome, and the chat shows it; or the turn is parked."""
@@ -70,7 +69,10 @@ class Runner:
                 ):
                     await pauses.park(reply)
                     return
-                await self._conversation.changed.since(seen)
+                repair_in = min(
+                    (late.check_at - time.time() for _, late in self._late_writes()), default=None
+                )
+                await self._conversation.changed.since(seen, repair_in)
         reply.conclude()
 
     async def _follow(self) -> None:
@@ -87,11 +89,14 @@ class Runner:
             await conversation.save()
             reply.delivery.touch()
         await send_decisions(reply, self._patiently)
-        for entry, late in conversation.items(LateWrite):
-            if late.reply_id == self._record.id and late.check_at <= time.time():
+        for entry, late in self._late_writes():
+            if late.check_at <= time.time():
                 await reply.delivery.doubt(late)
                 conversation.consume([entry])
                 await conversation.save()
+
+    def _late_writes(self) -> list[tuple[InboxEntry, LateWrite]]:
+        return [pair for pair in self._conversation.items(LateWrite) if pair[1].reply_id == self._record.id]
 
     async def _refresh(self) -> None:
         """Tell delivery of what changes without an event: the clock and the queue."""
@@ -124,10 +129,17 @@ class Runner:
         self._reply.delivery.touch()
         await self._conversation.changed.until(lambda: self._reply.delivery.settled)
 
-    def _decide_automatically(self) -> None:
+    def _heard(self) -> None:
+        reply, record = self._reply, self._record
         # While history is being replayed, a call that looks pending may be answered further on.
-        if self._reply.caught_up:
+        if reply.caught_up:
+            # One that needs no person must be decided before delivery can make a card of it.
             self._unsaved |= self._decisions.make_automatic()
+        elif record.pause:
+            # A pause that was ended elsewhere must not pass its clock on to the next card.
+            self._past_pause |= reply.feed.cursor == record.pause.event_cursor
+            if self._past_pause and not record.undecided(reply.turn):
+                record.pause, self._unsaved = None, True
 
     def _wrote(self, write: Write) -> None:
         if write.action == Action.POST and write.key == f"{TEXT_KEY}0/0":

@@ -98,6 +98,9 @@ class Conversation:
     async def move(self, new_chat: str) -> None:
         await self.services.directory.move(self.address.chat, new_chat)
         self.record.moved_to = new_chat
+        # A waiting card has to be posted again there.
+        if pause := self.record.turn and self.record.turn.pause:
+            pause.wake_at = 0
         await self.save()
 
     async def set_aside(self, what: str, sender: Person | None, reply_to: str, error: str) -> None:

@@ -73,7 +73,9 @@ class Turns(Activity):
             )
             record.end(Outcome.SET_ASIDE, time.time())
             # Its cards and status line still have their buttons.
-            await ask_for_repair(conversation.lease, conversation.address, LateWrite(record.id))
+            await ask_for_repair(
+                conversation.lease, conversation.address, LateWrite(record.id, reply_to=record.reply_to)
+            )
         await self._close(record, Ledger(conversation.lease, record.id))
 
     def _batch(self) -> list[tuple[InboxEntry, Request]]:

@@ -24,6 +24,7 @@ class Write:
     unfinished: bool = False
     notifies: bool = False
     last_resort: bool = False
+    has_buttons: bool = False
 
 
 def piece_key(part_key: str, number: int) -> str:
@@ -43,8 +44,10 @@ class Planner:
             if write and not write.priority.optional:
                 return write
             optional += [write] if write else []
-        strays = (Write(key, Action.DELETE, Priority.OWED) for key in ledger if key.startswith(STRAY))
-        return next(strays, None) or min(optional, key=lambda write: write.priority, default=None)
+        for key, entry in ledger.items():
+            if entry.maybe_doubled or key.startswith(STRAY):
+                return Write(key, Action.READ if entry.maybe_doubled else Action.DELETE, Priority.OWED)
+        return min(optional, key=lambda write: write.priority, default=None)
 
     def _writes(self, part: Part, ledger: Mapping[str, LedgerEntry]) -> Iterator[Write]:
         text = part.content if isinstance(part.content, Markdown) else None
@@ -88,8 +91,10 @@ class Planner:
             # A draft's later piece is owed: the one before it may have given up its end to it.
             priority = Priority.FIRST_TEXT if part.live and number == 0 else Priority.OWED
         length = len(part.content.source) if isinstance(part.content, Markdown) else 0
-        quiet = isinstance(piece.content, Panel) and piece.content.quiet
-        return Write(key, action, priority, form, length, unfinished, not quiet, last_resort)
+        panel = piece.content if isinstance(piece.content, Panel) else Panel(())
+        return Write(
+            key, action, priority, form, length, unfinished, not panel.quiet, last_resort, bool(panel.buttons)
+        )
 
     def _form(self, piece: Piece, refused: list[str], unfinished: bool) -> tuple[Form | None, bool]:
         """The best form that has not been refused, and whether it is the apology."""

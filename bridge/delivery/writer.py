@@ -12,10 +12,19 @@ import structlog
 from bridge import telemetry
 from bridge.chat.adapter import Action, Target
 from bridge.chat.address import Address
-from bridge.chat.errors import ContentRefused, Faulted, MessageGone, PlatformError, Unavailable
+from bridge.chat.errors import (
+    ChatGone,
+    ContentRefused,
+    Faulted,
+    MessageGone,
+    PlatformError,
+    TokenRefused,
+    Unavailable,
+)
 from bridge.chat.parts import File
 from bridge.delivery.outlet import Outlet
 from bridge.delivery.plan import STRAY, Write
+from bridge.store.database import StoreError
 from bridge.store.inboxes import Inboxes
 from bridge.store.lease import Lease, LeaseLost
 from bridge.store.ledger import Ledger
@@ -23,18 +32,18 @@ from bridge.store.records import LateWrite, LedgerEntry, SetAside
 
 log = structlog.get_logger()
 
-# How long an edit that had no answer may still be on its way.
+# How long a write that had no answer may still be on its way.
 IN_FLIGHT_SECONDS = 15
+_LAST_WORD_SECONDS = 0.3
 _FAULTS_BEFORE_REFUSAL = 8
 _REFUSALS_KEPT = 4
 
 
 async def ask_for_repair(lease: Lease, address: Address, late: LateWrite) -> None:
     """This works even if the lease is lost."""
-    # Failures that follow each other closely need only one look between them.
-    once = f"{late.reply_id}:{late.key}" if late.check_at > time.time() else secrets.token_hex(8)
+    once = f"late:{secrets.token_hex(8)}"
     await Inboxes(lease.space).append(
-        lease.conversation_id, address, late, once=f"late:{once}", once_seconds=5, urgent=True
+        lease.conversation_id, address, late, once=once, once_seconds=60, urgent=True
     )
 
 
@@ -51,10 +60,7 @@ class Writer:
         if write.action == Action.READ:
             await self._find(write, before, target)
         elif write.action == Action.DELETE:
-            with suppress(MessageGone, ContentRefused):
-                async with self._outlet.calling(self._adapter.cost(write.action, target.address)):
-                    await self._adapter.delete(target.address, before.message_id)
-            await self._ledger.erase(write.key)
+            await self._delete(write, before, target)
         else:
             await self._show(write, before, target)
 
@@ -63,65 +69,102 @@ class Writer:
         if not late.key:
             return
         entry = self._ledger.entries.get(late.key) or LedgerEntry(chat)
-        if entry.message_id in ("", late.message_id):
+        if not late.message_id:
+            await self._ledger.write(late.key, replace(entry, maybe_doubled=True))
+        elif entry.message_id in ("", late.message_id):
             adopted = replace(entry, message_id=late.message_id, digest="", maybe_posted=False)
+            # The post that was in doubt need not be this one.
+            adopted.maybe_doubled |= entry.maybe_posted
             await self._ledger.write(late.key, adopted)
         else:
             await self._ledger.write(STRAY + late.message_id, LedgerEntry(chat, late.message_id))
 
     async def _find(self, write: Write, before: LedgerEntry, target: Target) -> None:
-        found = None
-        with suppress(ContentRefused, MessageGone):
-            async with self._outlet.calling(self._adapter.cost(Action.READ, target.address)):
-                found = await self._adapter.find(target, self._tag(write))
+        copies = await self._copies(write, target, every=before.maybe_doubled)
+        kept = copies[0] if copies and before.maybe_posted else before.message_id
+        for copy in set(copies) - {kept}:
+            await self._ledger.write(STRAY + copy, LedgerEntry(before.chat, copy))
+        entry = replace(before, message_id=kept, maybe_posted=False, maybe_doubled=False)
         # Without the message there is no text of it to protect from a shorter draft.
-        entry = replace(
-            before, message_id=found or "", maybe_posted=False, length=before.length if found else 0
-        )
-        await self._ledger.write(write.key, entry)
+        await self._ledger.write(write.key, entry if kept else replace(entry, length=0))
+
+    async def _copies(self, write: Write, target: Target, *, every: bool) -> list[str]:
+        """The messages that were posted for this piece, oldest first."""
+        copies: list[str] = []
+        if self._adapter.traits.reads_threads:
+            with suppress(ContentRefused, MessageGone):
+                async with self._outlet.calling(self._adapter.cost(Action.READ, target.address)):
+                    while (every or not copies) and (
+                        found := await self._adapter.find(target, self._tag(write))
+                    ):
+                        copies.append(found)
+                        target = replace(target, reply_to=found)
+        return copies
+
+    async def _delete(self, write: Write, before: LedgerEntry, target: Target) -> None:
+        # If we never learn how it went and the part comes back, an edit finds out.
+        await self._ledger.write(write.key, replace(before, digest=""))
+        with suppress(MessageGone, ContentRefused):
+            async with self._outlet.calling(self._adapter.cost(write.action, target.address)):
+                await self._adapter.delete(target.address, before.message_id)
+        await self._ledger.erase(write.key)
 
     async def _show(self, write: Write, before: LedgerEntry, target: Target) -> None:
         assert write.form
         posting = write.action != Action.EDIT
         intent = replace(before, digest="", length=write.length, maybe_posted=posting)
         intent.unfinished |= write.unfinished
+        intent.has_buttons |= write.has_buttons
         # This is also the lease check, and the last moment at which one is possible.
         await self._ledger.write(write.key, intent)
-        message_id = before.message_id
+        late = LateWrite(self._ledger.reply_id, write.key, before.message_id, reply_to=target.reply_to)
         try:
-            async with self._outlet.calling(self._adapter.cost(write.action, target.address)):
-                message_id = await self._send(write, before, target)
-            after = replace(
-                intent, message_id=message_id, digest=write.form.digest, unfinished=write.unfinished
-            )
-            after.maybe_posted = False
-            after.notified_at = time.time() if posting and write.notifies else before.notified_at
-            await self._ledger.write(write.key, after, link=posting and target.address.chained)
-        except LeaseLost:
-            await self._own_up(write, message_id, target, 0)
-            raise
-        except asyncio.CancelledError:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(0.5):
-                    await self._own_up(write, message_id, target, IN_FLIGHT_SECONDS)
-            raise
-        except Unavailable as error:
-            await self._own_up(write, message_id, target, IN_FLIGHT_SECONDS)
-            if not await self._keeps_failing(write, error):
+            try:
+                async with self._outlet.calling(self._adapter.cost(write.action, target.address)):
+                    late = replace(late, message_id=await self._send(write, before, target))
+                after = replace(
+                    before,
+                    message_id=late.message_id,
+                    digest=write.form.digest,
+                    length=write.length,
+                    unfinished=write.unfinished,
+                    maybe_posted=False,
+                    has_buttons=write.has_buttons,
+                    notified_at=time.time() if posting and write.notifies else before.notified_at,
+                )
+                await self._ledger.write(write.key, after, link=posting and target.address.chained)
+            except LeaseLost:
+                await self._own_up(write, late, target, 0)
                 raise
-            await self._refuse(write, intent, error)
-        except ContentRefused as error:
-            await self._refuse(write, before, error)
-        except MessageGone:
-            await self._ledger.erase(write.key)
-        except PlatformError:
-            await self._ledger.write(write.key, before)
+            except PlatformError as error:
+                if isinstance(error, Unavailable) and not isinstance(error, TokenRefused):
+                    await self._own_up(write, late, target, IN_FLIGHT_SECONDS)
+                    before = intent
+                await self._failed(write, before, error)
+                return
+        except asyncio.CancelledError:
+            with suppress(TimeoutError, StoreError):
+                async with asyncio.timeout(_LAST_WORD_SECONDS):
+                    await self._own_up(write, late, target, IN_FLIGHT_SECONDS)
             raise
+        del self._faults[write.key]
+        await self._count_if_given_up(write)
+
+    async def _failed(self, write: Write, entry: LedgerEntry, error: PlatformError) -> None:
+        """The entry is what is now known of the message. Raises if the same write is still to be made."""
+        if isinstance(error, MessageGone):
+            if write.action != Action.EDIT:
+                raise ChatGone(str(error))
+            await self._ledger.erase(write.key)
+        elif isinstance(error, Faulted) and write.last_resort:
+            # If even the apology fails like this, the content was not to blame.
+            await self._ledger.write(write.key, replace(entry, refused=[]))
+            raise error
+        elif isinstance(error, ContentRefused) or await self._keeps_failing(write, error):
+            await self._refuse(write, entry, error)
         else:
-            if write.last_resort:
-                telemetry.set_aside.labels(self._adapter.traits.name).inc()
-                item = SetAside(self._lease.conversation_id, f"reply {write.key}", "", "refused", time.time())
-                await self._lease.set_aside(item)
+            await self._ledger.write(write.key, entry)
+            raise error
 
     async def _send(self, write: Write, before: LedgerEntry, target: Target) -> str:
         assert write.form
@@ -136,15 +179,16 @@ class Writer:
         await self._adapter.edit(target.address, before.message_id, body)
         return before.message_id
 
-    async def _own_up(self, write: Write, message_id: str, target: Target, wait_seconds: float) -> None:
+    async def _own_up(self, write: Write, late: LateWrite, target: Target, wait_seconds: float) -> None:
         """A lease cannot fence a platform. Whoever owns the conversation next looks at this message again."""
-        if message_id and write.action != Action.UPLOAD:
-            late = LateWrite(self._ledger.reply_id, write.key, message_id, time.time() + wait_seconds)
-            await ask_for_repair(self._lease, target.address, late)
+        if write.action != Action.UPLOAD and (late.message_id or self._adapter.traits.reads_threads):
+            await ask_for_repair(
+                self._lease, target.address, replace(late, check_at=time.time() + wait_seconds)
+            )
 
-    async def _keeps_failing(self, write: Write, error: Unavailable) -> bool:
+    async def _keeps_failing(self, write: Write, error: PlatformError) -> bool:
         """In an outage everything fails, and waiting is right. Here it is only this write that does."""
-        if isinstance(error, Faulted) and not write.last_resort and await self._outlet.answers():
+        if isinstance(error, Faulted) and await self._outlet.answers():
             self._faults[write.key] += 1
         return self._faults[write.key] >= _FAULTS_BEFORE_REFUSAL
 
@@ -154,6 +198,13 @@ class Writer:
         del self._faults[write.key]
         refused = [*entry.refused, write.form.digest][-_REFUSALS_KEPT:]
         await self._ledger.write(write.key, replace(entry, refused=refused))
+        await self._count_if_given_up(write)
+
+    async def _count_if_given_up(self, write: Write) -> None:
+        if write.last_resort:
+            telemetry.set_aside.labels(self._adapter.traits.name).inc()
+            item = SetAside(self._lease.conversation_id, f"reply {write.key}", "", "refused", time.time())
+            await self._lease.set_aside(item)
 
     def _tag(self, write: Write) -> str:
         return f"{self._ledger.reply_id}/{write.key}"

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -13,7 +14,8 @@ from redis.asyncio import BlockingConnectionPool, Redis, Sentinel
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from bridge.tasks import Backoff
+from bridge.store.keys import NEVER_SET
+from bridge.tasks import Backoff, cancellable
 
 log = structlog.get_logger()
 
@@ -29,6 +31,8 @@ CALL_SECONDS = 5
 
 _LUA = Path(__file__).with_name("lua")
 _CALLS_AT_ONCE = 32
+# Out of memory, out of disk, short of replicas, or busy with a script. Nothing was written, and it may pass.
+_NOT_NOW = ("OOM", "MISCONF", "NOREPLICAS", "BUSY")
 # redis-py keeps `socket_timeout` with `wait_for`, which on Python 3.11 can swallow a cancellation.
 _OPTIONS: dict[str, Any] = {"decode_responses": True, "socket_timeout": None, "socket_connect_timeout": 2}
 
@@ -85,15 +89,19 @@ class Database:
         backoff = Backoff(0.05, 1)
         while True:
             try:
-                async with self._slots, asyncio.timeout(CALL_SECONDS):
-                    result = await attempt()
-            except AWAY as error:
+                async with self._slots:
+                    result = await in_time(attempt())
+            except (*AWAY, exceptions.ResponseError) as error:
+                code = getattr(error, "status_code", None)
+                if not (isinstance(error, AWAY) or code in _NOT_NOW):
+                    raise
                 if not self._away:
-                    log.warning("redis is away", error=type(error).__name__)
+                    log.warning("redis is away", error=code or type(error).__name__)
                 self._away = True
                 if isinstance(error, exceptions.ReadOnlyError):
                     # The address has moved on to a new primary; these connections have not.
-                    await self.redis.connection_pool.disconnect(inuse_connections=False)
+                    with suppress(StoreError, OSError):
+                        await self.redis.connection_pool.disconnect(inuse_connections=False)
                 await backoff.pause()
             else:
                 if self._away:
@@ -102,15 +110,24 @@ class Database:
                 return result
 
     async def answers(self) -> bool:
+        """Asked with a write that changes nothing, because a Redis that takes no writes still answers a ping."""
         try:
             async with asyncio.timeout(1):
-                return bool(await self.call(lambda redis: redis.ping()))
+                await self.call(lambda redis: redis.set(NEVER_SET, "", xx=True))
         except (TimeoutError, StoreError):
             return False
+        return True
 
     async def close(self) -> None:
         for client in (self.redis, *self._sentinels):
             await client.aclose()
+
+
+async def in_time(call: Awaitable[Any]) -> Any:
+    """One try at a call to Redis, which ends with its time or its task."""
+    async with asyncio.timeout(CALL_SECONDS):
+        with cancellable():
+            return await call
 
 
 def _options() -> dict[str, Any]:

@@ -7,6 +7,7 @@ from bridge.chat.address import Address
 
 _ROOT = "{im-bridge}:"
 FORMAT_KEY = _ROOT + "format"
+NEVER_SET = _ROOT + "never-set"
 BOTS = _ROOT + "bots"
 AUDIT = _ROOT + "audit"
 """List: the command line's audit records, until a running bridge logs them."""

@@ -32,8 +32,13 @@ class Lease:
 
     async def load(self) -> tuple[Address, ConversationRecord, list[InboxEntry]]:
         entries, address, record = await self.script("read", after="0", whole=True)
-        known = CONVERSATION.decode(record) if record else ConversationRecord()
-        return ADDRESS.decode(address), known, _entries(entries)
+        inbox = _entries(entries)
+        try:
+            known = CONVERSATION.decode(record) if record else ConversationRecord()
+        except ValueError:
+            # The conversation starts afresh. No real entry has this id, so taking it out removes nothing.
+            known, inbox = ConversationRecord(), [InboxEntry("0-0", Damaged(), ""), *inbox]
+        return ADDRESS.decode(address), known, inbox
 
     async def read(self, after: str) -> list[InboxEntry]:
         return _entries((await self.script("read", after=after))[0])

@@ -50,18 +50,22 @@ class Notice:
 
 @dataclass(frozen=True, slots=True)
 class LateWrite:
-    """A write that may have reached the platform after a newer one. Without a key, one that is overdue."""
+    """A write that may have reached the platform after a newer one.
+
+    Without a message id it is a post that had no answer, and without a key a write that is overdue.
+    """
 
     reply_id: str
     key: str = ""
     message_id: str = ""
     check_at: float = 0
+    reply_to: str = ""
     kind: Literal["late_write"] = "late_write"
 
 
 @dataclass(frozen=True, slots=True)
 class Damaged:
-    """Stands for an entry that could not be read."""
+    """Stands for an entry or a record that could not be read."""
 
     kind: Literal["damaged"] = "damaged"
 
@@ -113,6 +117,9 @@ class LedgerEntry:
     """How much of the part's text has been shown, over all its pieces."""
     unfinished: bool = False
     maybe_posted: bool = False
+    maybe_doubled: bool = False
+    """A post that had no answer may have arrived after we looked for it."""
+    has_buttons: bool = False
     notified_at: float = 0
     refused: list[str] = field(default_factory=list)
     """The digests of the latest renderings that the platform would not take."""

@@ -1,14 +1,16 @@
 """Which conversation is due, and which replica owns it."""
 
-import asyncio
 import secrets
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
-from bridge.store.database import AWAY, CALL_SECONDS
+from redis.asyncio.client import PubSub
+
+from bridge.store.database import StoreError, in_time
 from bridge.store.lease import Lease
 from bridge.store.space import Space
-from bridge.tasks import Backoff
+from bridge.tasks import Backoff, cancellable
 
 _PING_SECONDS = 5
 
@@ -60,22 +62,24 @@ class Schedule:
         """Pass on the id of each conversation that gets news. Missing one only delays it."""
         backoff = Backoff(0.1, 1)
         while True:
-            try:
+            with suppress(StoreError, TimeoutError), cancellable():
                 async with self._database.redis.pubsub() as channel:
-                    async with asyncio.timeout(CALL_SECONDS):
-                        await channel.subscribe(self._keys.due)
-                    pinged = False
-                    # A connection that does not answer a ping has stalled, and is replaced.
-                    while (message := await channel.get_message(timeout=_PING_SECONDS)) or not pinged:
-                        if pinged := message is None:
-                            await channel.ping()
-                        elif message and message["type"] == "message":
-                            wake(message["data"])
-            except AWAY:
-                await backoff.pause()
+                    await in_time(channel.subscribe(self._keys.due))
+                    await _pass_on(channel, wake)
+            await backoff.pause()
 
     async def backlog(self) -> Backlog:
         messages, oldest_ms, cards = await self._database.script(
             "backlog", [self._keys.queued, self._keys.cards], retention_seconds=self._space.retention_seconds
         )
         return Backlog(messages, oldest_ms / 1000, cards)
+
+
+async def _pass_on(channel: PubSub, wake: Callable[[str], None]) -> None:
+    """Returns if the connection does not answer a ping."""
+    pinged = False
+    while (message := await channel.get_message(timeout=_PING_SECONDS)) or not pinged:
+        if pinged := message is None:
+            await in_time(channel.ping())
+        elif message and message["type"] == "message":
+            wake(message["data"])

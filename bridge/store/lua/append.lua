@@ -38,5 +38,5 @@ end
 
 -- An owned conversation is due when its lease ends.
 if not token then redis.call('ZADD', due, 'LT', now, args.id) end
-redis.call('PUBLISH', due, args.id)
+wake_replicas(due)
 return verdict

@@ -6,7 +6,7 @@ redis.call('HDEL', conversation, 'token')
 if redis.call('XLEN', inbox) == 0 then redis.call('DEL', inbox) end
 if args.due_in_ms then
   redis.call('ZADD', due, now_ms() + args.due_in_ms, args.id)
-  if args.due_in_ms == 0 then redis.call('PUBLISH', due, args.id) end
+  if args.due_in_ms == 0 then wake_replicas(due) end
 else
   redis.call('ZREM', due, args.id)
 end

@@ -5,6 +5,7 @@ local more_cards = args.cards - (redis.call('HGET', conversation, 'cards') or 0)
 if more_cards ~= 0 then redis.call('INCRBY', cards, more_cards) end
 redis.call('HSET', conversation, 'record', args.record, 'turn', args.turn, 'requester', args.requester, 'cards', args.cards)
 redis.call('EXPIRE', conversation, args.retention_seconds)
+redis.call('EXPIRE', inbox, args.retention_seconds)
 
 for _, entry in ipairs(args.consumed) do
   redis.call('XDEL', inbox, entry)

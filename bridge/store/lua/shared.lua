@@ -7,6 +7,11 @@ local function now_ms()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
+-- Losing this only delays, so a Redis user who may use no channels is no reason to fail.
+local function wake_replicas(due)
+  redis.pcall('PUBLISH', due, args.id)
+end
+
 local function lease_lost(conversation)
   return redis.call('HGET', conversation, 'token') ~= args.token
 end
