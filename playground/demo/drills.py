@@ -1,19 +1,20 @@
 """Breaks something in the middle of a reply, and says what is then seen to happen."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from playground.chat import Message, Place
+from playground.chat import Message
 from playground.demo.board import Board
 from playground.demo.chats import Chats, known
 from playground.demo.errors import CannotRun, Declined
 from playground.demo.events import Activity, EventLog
 from playground.demo.mirror import key_of
 from playground.demo.suggestions import DRILL_PROMPT
-from playground.process import BridgeProcess
+from playground.process import BridgeProcess, await_ready
 from playground.world import World
 
 STEPS = {
@@ -24,9 +25,15 @@ STEPS = {
 _DOWN_SECONDS = 2
 _LEASE_SECONDS = 10
 _FLOOD_SECONDS = 8
+_REPLY_SECONDS = 30
 _PATIENCE_SECONDS = 90
 # Longer than the gap between two edits in a Telegram group.
-_QUIET_SECONDS = 3.5
+_QUIET_SECONDS = 4
+# An edit that had already left the bridge may land this long after the blow.
+_IN_FLIGHT_SECONDS = 1
+
+_IN_PLACE = "Finished in place. The outlined reply stood still for {}, then went on to its end. {}"
+_MISSED = "The bridge is at work again, but no message was caught half-written. Try once more."
 
 
 class Drills:
@@ -39,7 +46,9 @@ class Drills:
         self._halted: list[Message] = []
 
     def begin(self, name: str, role: str) -> None:
-        if name not in STEPS or self._wanted.is_set():
+        if name not in STEPS:
+            raise Declined("There is no such drill. Reload the page.")
+        if self._wanted.is_set():
             raise Declined("Let this one finish first.")
         self._name, self._role = name, known(role)
         self._wanted.set()
@@ -50,75 +59,87 @@ class Drills:
         while True:
             await _until(lambda: self._wanted.is_set() or not self._bridge.running, seconds=None)
             if not self._bridge.running:
-                raise CannotRun(f"The bridge has stopped. Its log ends:\n{self._bridge.log[-2000:]}")
+                raise self._stopped()
             await self._drill()
             self._wanted.clear()
 
     async def _drill(self) -> None:
         self._halted = []
-        if not self._writing():
-            self._tell(0, "First a reply to interrupt. The agent has been asked for one in both chats.")
-            asked_at, places = time.monotonic(), self._chats.ask_everywhere(self._role, DRILL_PROMPT)
-            await _until(lambda: all(_is_growing(place, asked_at) for place in places), seconds=30)
+        await self._await_a_reply()
         sessions, struck_at = self._writing(), time.monotonic()
-        platforms = {session.platform for session in sessions}
-        self._halted = [message for name in platforms for message in self._being_written(name)]
+        self._halted = self._half_written()
+        evidence = await (self._kill() if self._name == "kill" else self._flood())
 
-        await (self._kill() if self._name == "kill" else self._flood())
+        last, later = len(STEPS[self._name]) - 1, struck_at + _IN_FLIGHT_SECONDS
+        if await _until(lambda: all(self._written_at(session.platform) > later for session in sessions)):
+            pause = f"{time.monotonic() - struck_at:.0f} seconds"
+            self._tell(last, f"Writing again after {pause}, with all that the agent said meanwhile.")
+            if await _until(lambda: self._settled(sessions)):
+                caught = self._halted and all(message.versions[-1].at > later for message in self._halted)
+                self._tell(last + 1, _IN_PLACE.format(pause, evidence) if caught else _MISSED, over=True)
+                return
+        self._tell(last, f"The reply has not finished in {_PATIENCE_SECONDS} seconds.", over=True)
 
-        last = len(STEPS[self._name]) - 1
-        if not await _until(lambda: all(self._written_at(name) > struck_at + 1 for name in platforms)):
-            self._tell(last, "The reply has not moved again. That is a fault: please report it.", over=True)
-            return
-        resumed = f"{time.monotonic() - struck_at:.0f} s"
-        self._tell(last, f"Writing again after {resumed}, with all that the agent said meanwhile.")
-        await _until(lambda: self._settled(sessions))
-        if self._halted and all(message.versions[-1].at > struck_at + 1 for message in self._halted):
-            outcome = (
-                f"Finished in place. The outlined reply stood still for {resumed}, then went on to its end."
+    async def _await_a_reply(self) -> None:
+        """One that is under way will do. Otherwise the agent is asked for one."""
+        self._tell(0, "First, a reply to interrupt…")
+        sessions = self._log.sessions.values()
+        await _until(lambda: self._half_written() or not any(s.running for s in sessions), _REPLY_SECONDS)
+        if not self._half_written():
+            places = set(self._chats.ask_everywhere(self._role, DRILL_PROMPT))
+            await _until(
+                lambda: places <= {m.place for m in self._half_written() if len(m.versions) > 1},
+                _REPLY_SECONDS,
             )
-        else:
-            outcome = "All is well again, though no half-written reply was caught. Try once more."
-        self._tell(last + 1, outcome, over=True)
 
-    async def _kill(self) -> None:
+    async def _kill(self) -> str:
+        first = self._bridge.pid
         await self._bridge.kill()
         self._show_bridge("killed")
-        self._tell(1, f"Process {self._bridge.pid} is dead, with no chance to tidy up. The agent writes on.")
+        self._tell(1, f"Process {first} is dead, with no chance to tidy up. The agent writes on.")
         await asyncio.sleep(_DOWN_SECONDS)
         await self._bridge.start(wait=False)
         self._show_bridge("starting")
         self._tell(
             2,
-            f"A new process waits for the dead one's lease to run out, {_LEASE_SECONDS} s at most, "
+            f"A new process waits for the dead one's lease to run out, {_LEASE_SECONDS} seconds at most, "
             "so that two never write at once. Then it replays the session.",
             seconds=_LEASE_SECONDS - _DOWN_SECONDS,
         )
-        await self._bridge.ready()
+        if not await await_ready(self._bridge.url, lambda: self._bridge.running):
+            raise self._stopped()
         self._show_bridge("running")
+        return f"Process {first} began it, and process {self._bridge.pid} finished it."
 
-    async def _flood(self) -> None:
-        for platform in self._world.platforms.values():
-            platform.limits.flood(_FLOOD_SECONDS)
+    async def _flood(self) -> str:
+        limits = [platform.limits for platform in self._world.platforms.values()]
+        before = sum(limit.refused for limit in limits)
+        for limit in limits:
+            limit.flood(_FLOOD_SECONDS)
         self._tell(
             1,
-            f"Both chats refuse every write for {_FLOOD_SECONDS} s. "
+            f"Both chats refuse every write for {_FLOOD_SECONDS} seconds. "
             "The bridge waits as long as it is told, and keeps reading the agent.",
             seconds=_FLOOD_SECONDS,
         )
         await asyncio.sleep(_FLOOD_SECONDS)
+        return f"Calls refused meanwhile: {sum(limit.refused for limit in limits) - before}."
 
     def _writing(self) -> list[Activity]:
-        return [session for session in self._log.sessions.values() if session.writing and session.platform]
+        return [session for session in self._log.sessions.values() if session.draft and session.platform]
 
     def _replies(self, platform: str) -> list[Message]:
         return [message for place in self._world.platforms[platform].places for message in place.replies]
 
-    def _being_written(self, platform: str) -> list[Message]:
-        """The text that was written last, if that was just now. What has buttons is a card or a status line."""
-        since = time.monotonic() - _QUIET_SECONDS
-        fresh = [m for m in self._replies(platform) if not m.buttons and m.versions[-1].at > since]
-        return sorted(fresh, key=lambda message: message.versions[-1].at)[-1:]
+    def _half_written(self) -> list[Message]:
+        """For each session, the newest message that shows some of its draft."""
+        since, found = time.monotonic() - _QUIET_SECONDS, []
+        for session in self._writing():
+            fresh = [
+                message for message in self._replies(session.platform) if message.versions[-1].at > since
+            ]
+            found += [message for message in fresh if _shows(message, session.draft)][-1:]
+        return found
 
     def _written_at(self, platform: str) -> float:
         return max((message.versions[-1].at for message in self._replies(platform)), default=0)
@@ -133,12 +154,17 @@ class Drills:
             "drill", progress | {"kind": "drill", "text": text, "halted": [*map(key_of, self._halted)]}
         )
 
+    def _stopped(self) -> CannotRun:
+        return CannotRun(f"The bridge has stopped. Its log ends:\n{self._bridge.log[-2000:]}")
+
     def _show_bridge(self, state: str) -> None:
         self._board.put("bridge", {"kind": "bridge", "state": state, "pid": self._bridge.pid})
 
 
-def _is_growing(place: Place, since: float) -> bool:
-    return any(not m.buttons and len(m.versions) > 2 and m.versions[-1].at > since for m in place.replies)
+def _shows(message: Message, draft: str) -> bool:
+    """Markup differs from chat to chat, so only the first few words are compared."""
+    words = re.findall(r"\w+", message.text[:200])[:8]
+    return bool(words) and all(word in draft for word in words)
 
 
 async def _until(condition: Callable[[], object], seconds: float | None = _PATIENCE_SECONDS) -> bool:

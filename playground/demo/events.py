@@ -19,7 +19,8 @@ class Activity:
 
     platform: str = ""
     running: bool = False
-    writing: bool = False
+    draft: str = ""
+    """The text of the message that the agent is writing now."""
     seen: set[str] = field(default_factory=set)
 
 
@@ -29,7 +30,7 @@ class EventLog:
         self._board = board
         self._rows: deque[str] = deque()
         self._drafts: dict[str, tuple[int, str]] = {}
-        """By row, the number of deltas and the end of their text."""
+        """By row, the number of deltas and their text."""
 
     def introduce(self, session_id: str, platform: str) -> None:
         self.sessions[session_id].platform = platform
@@ -46,7 +47,7 @@ class EventLog:
             if kind == "agent.content_block_delta":
                 self._delta(session, event["message_id"], event["delta"], event)
                 return
-            session.writing = False
+            session.draft = ""
             if kind.startswith("session.status_"):
                 session.running = kind == "session.status_running"
             self._show(f"event:{event['id']}", session, event, _summary(event)[:_SUMMARY_LENGTH])
@@ -58,11 +59,11 @@ class EventLog:
         )
 
     def _delta(self, session: Activity, draft_id: str, content: Json, event: Json) -> None:
-        key, session.writing = f"draft:{draft_id}", "text" in content
+        key = f"draft:{draft_id}"
         count, text = self._drafts.get(key, (0, ""))
-        text = (text + (content.get("text") or content.get("thinking", "")))[-_SUMMARY_LENGTH:]
-        self._drafts[key] = count + 1, text
-        self._show(key, session, event, text, count + 1)
+        text += content.get("text") or content.get("thinking", "")
+        self._drafts[key], session.draft = (count + 1, text), text if "text" in content else ""
+        self._show(key, session, event, text[-_SUMMARY_LENGTH:], count + 1)
 
     def _show(self, key: str, session: Activity, event: Json, summary: str, count: int = 0) -> None:
         if key not in self._rows:

@@ -19,13 +19,13 @@ SCRIPTED = (
         "code",
         "Code and a table",
         "How should I retry a flaky HTTP call?",
-        "One message grows as the agent writes. Each chat gets the code and the table in a form it can show.",
+        "One message grows as the agent writes, at a pace that each platform allows, and in a form that it can show.",
     ),
     Suggestion(
         "approval",
         "A tool approval",
         "Clean up the old build folders",
-        "The agent waits for permission. Become the colleague and press Allow: only who asked, or an admin, may.",
+        "The agent waits for permission. Press Allow, or first act as the colleague, to see a click refused.",
         shared=True,
     ),
     Suggestion(
@@ -83,4 +83,4 @@ LIVE = (
     ),
 )
 
-DRILL_PROMPT = "In about 200 words, how can a chat reply survive a crash?"
+DRILL_PROMPT = "How can a chat reply survive a crash? Take 150 words or so."

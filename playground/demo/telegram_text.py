@@ -2,7 +2,7 @@
 
 from playground.chat.wire import Json
 from playground.demo.nodes import Node, element, link, linked
-from playground.telegram.content import units
+from playground.telegram.content import detect, units
 
 _TAGS = {
     "bold": "strong",
@@ -15,13 +15,20 @@ _TAGS = {
     "expandable_blockquote": "blockquote",
 }
 _MENTIONS = ("mention", "text_mention", "bot_command")
+_LITERAL = ("code", "pre", "text_link", *_MENTIONS)
 
 
 def telegram_nodes(wire: Json) -> list[Node]:
     text = wire.get("text") or wire.get("caption", "")
     entities = wire.get("entities") or wire.get("caption_entities", [])
-    outermost_first = sorted(entities, key=lambda entity: (entity["offset"], -entity["length"]))
+    found = [entity for entity in detect(text) if not any(_claims(other, entity) for other in entities)]
+    outermost_first = sorted(entities + found, key=lambda entity: (entity["offset"], -entity["length"]))
     return _stretch(text.encode("utf-16-le"), 0, units(text), outermost_first, literal=False)
+
+
+def _claims(sent: Json, found: Json) -> bool:
+    """Telegram finds commands and mentions by itself, but not inside code or a link."""
+    return sent["type"] in _LITERAL and found["offset"] - sent["offset"] in range(sent["length"])
 
 
 def _stretch(encoded: bytes, start: int, end: int, entities: list[Json], *, literal: bool) -> list[Node]:
@@ -35,7 +42,7 @@ def _stretch(encoded: bytes, start: int, end: int, entities: list[Json], *, lite
     for number, entity in enumerate(entities, 1):
         first, last = max(entity["offset"], start), min(entity["offset"] + entity["length"], end)
         if first < last:
-            inside = literal or entity["type"] in ("code", "pre", "text_link")
+            inside = literal or entity["type"] in _LITERAL
             children = _stretch(encoded, first, last, entities[number:], literal=inside)
             nodes += [*plain(first), _wrapped(entity, children)]
             start = last

@@ -18,8 +18,7 @@ export function drawEvents() {
 }
 
 function create({ type, platform }) {
-  // There may be hundreds, so Tab passes them by. The list itself takes the focus and scrolls.
-  const row = make("details", {}, make("summary", { tabIndex: -1 }), make("pre"));
+  const row = make("details", {}, make("summary"), make("pre"));
   Object.assign(row.dataset, { type, platform });
   return row;
 }

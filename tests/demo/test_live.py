@@ -1,0 +1,139 @@
+"""The settings that `--live` reads, and the relay that shows its events."""
+
+import json
+import os
+import ssl
+
+import aiohttp
+import pytest
+import trustme
+from aiohttp import web
+from aiohttp.test_utils import TestServer as Server
+from yarl import URL
+
+from playground.demo.account import Account, read_account
+from playground.demo.board import Board
+from playground.demo.errors import CannotRun
+from playground.demo.events import EventLog
+from playground.demo.relay import relaying
+from playground.process import fetch, free_port
+
+TOKEN = "pt-secret"
+
+
+@pytest.fixture
+def env_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {})
+    return tmp_path / ".env"
+
+
+def test_only_qoder_and_network_settings_are_taken(env_file):
+    lines = ['\ufeffexport qoder_pat="a$b"', "QODER_TEMPLATE_ID=saved", "SSL_CERT_FILE=ca.pem", "ALL_PROXY= "]
+    env_file.write_bytes(
+        "\r\n".join([*lines, "SLACK_BOT_TOKEN=xoxb-real", "REDIS_URL=redis://real"]).encode()
+    )
+    os.environ.update(
+        QODER_TEMPLATE_ID="given", https_proxy="lower:1", HTTPS_PROXY="upper:1", BRIDGE_DATA_DIR="real"
+    )
+
+    assert read_account().settings == {
+        "QODER_PAT": "a$b",
+        "QODER_TEMPLATE_ID": "given",
+        "HTTPS_PROXY": "lower:1",
+        "SSL_CERT_FILE": str(env_file.with_name("ca.pem")),
+    }
+
+
+@pytest.mark.parametrize(
+    ("saved", "reason"),
+    [
+        (b"", "needs QODER_PAT and QODER_TEMPLATE_ID"),
+        (b"QODER_PAT=a\nQODER_PAT_FILE=b", "both set"),
+        (b"QODER_PAT_FILE=missing", "QODER_PAT_FILE cannot be read"),
+        (
+            b"QODER_PAT=a\nQODER_TEMPLATE_ID=b\nQODER_FORWARD_BASE_URL=qoder",
+            "QODER_FORWARD_BASE_URL is malformed",
+        ),
+        ("QODER_PAT=a".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_bad_setting_is_named(env_file, saved, reason):
+    env_file.write_bytes(saved)
+    with pytest.raises(CannotRun, match=reason):
+        read_account()
+
+
+async def through_relay(base_url, path="/sessions/s1/events/stream", **settings):
+    """The reply's status and text, and the rows that the page would get."""
+    board, account = Board(), Account(URL(base_url), {"QODER_PAT": TOKEN, **settings})
+    async with relaying(account, EventLog(board)) as origin:
+        status, text = await fetch(origin + path)
+    rows = (await anext(board.follow())).values()
+    return status, text, [(row["type"], row["count"], row["summary"]) for row in rows]
+
+
+def streaming(text):
+    async def serve(request):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        for byte in text.encode():
+            await response.write(bytes([byte]))
+        return response
+
+    app = web.Application()
+    app.router.add_get("/{path:.*}", serve)
+    return app
+
+
+async def test_a_stream_passes_unchanged_and_each_event_shows_once():
+    start = {"type": "event_start", "event": {"id": "e1"}}
+    delta = {"type": "event_delta", "event_id": "e1", "delta": {"content": {"text": "好"}}}
+    whole = {"type": "agent.message", "id": "e1", "content": [{"text": "好好"}]}
+    frames = [start, delta, start, delta, delta, [], {"type": "odd"}, whole, whole]
+    sent = ": heartbeat\n\ndata: {\n\n" + "".join(
+        f"data: {json.dumps(f, ensure_ascii=False)}\r\n\r\n" for f in frames
+    )
+
+    async with Server(streaming(sent)) as service:
+        status, text, rows = await through_relay(str(service.make_url("/")))
+
+    assert (status, text) == (200, sent)
+    assert rows == [("event_delta", 2, "好好"), ("agent.message", 0, "好好")]
+
+
+async def test_the_relay_adds_no_credentials(world, forward):
+    status, _, _ = await through_relay(world.origin, "/api/v1/forward/templates", QODER_PAT=forward.token)
+    assert status == 401
+
+
+async def test_a_browser_cannot_use_the_relay(world, forward):
+    async with (
+        relaying(Account(URL(world.origin), {"QODER_PAT": TOKEN}), EventLog(Board())) as origin,
+        aiohttp.request("POST", f"{origin}/api/v1/forward/sessions", headers={"Origin": "null"}) as response,
+    ):
+        assert response.status == 403
+    assert forward.calls == []
+
+
+async def test_the_relay_goes_by_the_proxy_variables():
+    closed = f"http://127.0.0.1:{free_port()}"
+    async with Server(streaming("by proxy")) as proxy:
+        address = f"127.0.0.1:{proxy.port}"
+        assert await through_relay(closed, HTTP_PROXY=address) == (200, "by proxy", [])
+        status, _, [row] = await through_relay(closed, ALL_PROXY=address, NO_PROXY="a.example 127.0.0.1")
+    assert (status, row[0]) == (0, "no connection to Forward")
+
+
+async def test_the_relay_trusts_only_the_given_authority(tmp_path):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    service = Server(streaming("secure"))
+    await service.start_server(ssl=tls)
+    async with service:
+        url = f"https://127.0.0.1:{service.port}"
+        assert await through_relay(url, SSL_CERT_FILE=str(tmp_path / "ca.pem")) == (200, "secure", [])
+        status, _, [row] = await through_relay(url)
+    assert status == 0
+    assert "Certificate" in row[2]
