@@ -17,6 +17,7 @@ from bridge.turn.record import Decision, TurnRecord
 log = structlog.get_logger()
 
 _ATTEMPTS = 6
+_STOPPED = "The user stopped the turn."
 
 
 async def send_decisions(reply: Reply, patiently: Patience) -> None:
@@ -55,11 +56,10 @@ def _body(record: TurnRecord, call: Call, decision: Decision) -> str:
     if call.kind == "legacy_question":
         return outgoing.question_answer(call.id, [chosen for _, chosen in answers])
     if call.kind != "custom":
-        return outgoing.tool_confirmation(call.id, allow=decision.allow, deny_message=decision.reason)
+        reason = _STOPPED if decision.how == "stop" else decision.reason
+        return outgoing.tool_confirmation(call.id, allow=decision.allow, deny_message=reason)
     if answers:
         lines = [f"Q: {question}\nA: {', '.join(chosen)}" for question, chosen in answers]
         return outgoing.custom_tool_result(call.id, "\n\n".join(lines))
-    problem = (
-        "The user stopped the turn." if decision.how == "stop" else "This tool is not available in this chat."
-    )
+    problem = _STOPPED if decision.how == "stop" else "This tool is not available in this chat."
     return outgoing.custom_tool_result(call.id, problem, is_error=True)

@@ -5,12 +5,13 @@ import re
 import unicodedata
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 from bridge.chat.commands import COMMANDS
 from bridge.chat.parts import Panel, Span, one_line
 from bridge.chat.words import LANGUAGES, Words, language_of
 from bridge.conversation.patience import Patience
+from bridge.conversation.services import for_chat
 from bridge.conversation.state import Conversation
 from bridge.forward.errors import Refused
 from bridge.store.records import Command, InboxEntry, Request, position
@@ -21,6 +22,7 @@ T = TypeVar("T")
 # Messages behind a command wait for it, so it does not wait long for Forward.
 _FORWARD_SECONDS = 5
 _ID = re.compile(r"-?[0-9A-Z]{1,32}")
+_LEVELS: dict[Details, str] = {"off": "level.off", "line": "level.line", "full": "level.full"}
 
 
 class Commands:
@@ -30,7 +32,7 @@ class Commands:
         self._conversation, self._entry, self._command = conversation, entry, command
         self._services, self._record = conversation.services, conversation.record
         self._words = conversation.words(command.sender)
-        self._argument = unicodedata.normalize("NFKC", command.argument).strip()
+        self._argument = _folded(command.argument)
 
     async def run(self) -> Panel:
         handler: Callable[[], Awaitable[Panel]] = getattr(self, self._command.name)
@@ -38,7 +40,8 @@ class Commands:
 
     async def help(self) -> Panel:
         admin = self._command.sender.id in self._services.settings.admins
-        spans = list(self._words.spans("help.intro"))
+        threads = self._services.adapter.traits.reads_threads
+        spans = list(self._words.spans("help.threads" if threads else "help.replies"))
         for spec in COMMANDS.values():
             if spec.listed and (admin or not spec.admin):
                 description = self._words.text(f"command.{spec.name}")
@@ -53,6 +56,7 @@ class Commands:
         if self._busy():
             return self._words.panel("new.busy")
         await self._leave_session()
+        self._record.heard_until = self._command.message_id
         return self._words.panel("new.done")
 
     async def status(self) -> Panel:
@@ -82,15 +86,19 @@ class Commands:
         current = await self._conversation.template_id()
         if not policy.offered_templates:
             return words.panel("agent.only_one", name=Span(await self._name_of(current), "strong"))
-        ids = list(dict.fromkeys([policy.template_id, *policy.offered_templates]))
+        chat = self._conversation.address.chat
+        usual = for_chat(self._services.settings.chat_agents, chat, await self._services.directory.home(chat))
+        ids = list(
+            dict.fromkeys([usual or policy.template_id, policy.template_id, *policy.offered_templates])
+        )
         names = await asyncio.gather(*map(self._name_of, ids))
-        wanted = self._argument.casefold()
         for number, (template_id, name) in enumerate(zip(ids, names, strict=True), 1):
-            if wanted in (str(number), template_id.casefold(), name.casefold()):
+            if self._argument in (str(number), _folded(template_id), _folded(name)):
                 return await self._switch(template_id, name, current)
-        lines = [words.spans("agent.unknown" if wanted else "agent.choose")]
+        lines = [words.spans("agent.unknown" if self._argument else "agent.choose")]
         for number, (template_id, name) in enumerate(zip(ids, names, strict=True), 1):
-            lines.append((Span(f"{number}. "), Span(name, "strong" if template_id == current else "plain")))
+            marked = words.spans("agent.current", name=Span(name, "strong"))
+            lines.append((Span(f"{number}. "), *(marked if template_id == current else [Span(name)])))
         return _lines(lines)
 
     async def _switch(self, template_id: str, name: str, current: str) -> Panel:
@@ -98,15 +106,19 @@ class Commands:
             return self._words.panel("agent.same", name=Span(name, "strong"))
         if self._busy():
             return self._words.panel("new.busy")
+        # An agent that is chosen before the first question still gets the thread that it is called into.
+        if self._record.session_id:
+            self._record.heard_until = self._command.message_id
         await self._leave_session()
         self._record.agent = template_id
-        return self._words.panel("agent.done", name=Span(name, "strong"))
+        key = "agent.done_in_chain" if self._conversation.address.chained else "agent.done"
+        return self._words.panel(key, name=Span(name, "strong"))
 
     async def details(self) -> Panel:
-        levels: tuple[Details, ...] = get_args(Details)
+        levels = list(_LEVELS)
+        named = {name: level for level, key in _LEVELS.items() for name in (level, self._words.text(key))}
         following = levels[(levels.index(self._record.details) + 1) % len(levels)]
-        level = next((level for level in levels if level == (self._argument.lower() or following)), None)
-        if level is None:
+        if (level := named.get(self._argument or following)) is None:
             return self._words.panel("details.usage")
         self._record.details = level
         if self._record.turn:
@@ -115,12 +127,8 @@ class Commands:
 
     async def lang(self) -> Panel:
         spoken = {code: Words(code, self._words.command_prefix) for code in LANGUAGES}
-        named = (
-            code
-            for code, words in spoken.items()
-            if words.text("lang.name").lower() == self._argument.lower()
-        )
-        if language := next(named, language_of(self._argument)):
+        named = {_folded(words.text("lang.name")): code for code, words in spoken.items()}
+        if language := named.get(self._argument) or language_of(self._argument):
             await self._services.directory.set_language(self._command.sender.id, language)
             return spoken[language].panel("lang.done")
         choices = ", ".join(f"{code} ({words.text('lang.name')})" for code, words in spoken.items())
@@ -152,7 +160,6 @@ class Commands:
         if session_id := self._record.session_id:
             await self._briefly(lambda: self._services.forward.archive(session_id))
         self._conversation.forget_session()
-        self._record.heard_until = self._command.message_id
 
     async def _name_of(self, template_id: str) -> str:
         template = await self._briefly(lambda: self._services.forward.template(template_id))
@@ -165,6 +172,11 @@ class Commands:
                     call
                 )
         return None
+
+
+def _folded(text: str) -> str:
+    """Letter case, stray spaces and full-width forms don't matter."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _lines(lines: list[tuple[Span, ...]]) -> Panel:

@@ -72,25 +72,39 @@ class Decisions:
 
     def _typed(self, entry: InboxEntry, message: Message) -> bool:
         """What the requester writes after a question is its answer, and after a card its denial."""
-        if message.sender.id != self._record.requester.id:
-            return False
         seen = [call for call in self._undecided if self._appeared_before(call, message)]
-        asking = next((call for call in seen if call.questions), None)
-        if not seen or (asking and not message.text.strip()):
+        if message.sender.id != self._record.requester.id or not seen:
             return False
-        if asking:
+        asking = next((call for call in seen if call.questions), None)
+        worded, more = bool(message.text.strip()), self._holds_more(message)
+        if asking and worded:
             answer = self._open_answer(asking)
             answer.typed = message.text
             self._complete(asking, answer, message.sender)
-        for call in [] if asking else seen:
-            decision = Decision("typed", allow=False, by=message.sender.name, reason=message.text)
-            self._decide(call, decision, message.sender.id)
-        # An answer has no room for files or quotes, so such a message also becomes the next turn.
-        if message.attachments or message.quotes:
+        elif not asking and (worded or more):
+            self._deny_all(message.sender, message.text.strip())
+        else:
+            return False
+        if more:
             self._record.heeded.append(entry.id)
         else:
             self._conversation.consume([entry])
+            # Delivery may be about to say that this very message waits.
+            self._reply.delivery.touch()
         return True
+
+    def _deny_all(self, person: Person, reason: str) -> None:
+        """The cards that have yet to appear were asked for together with those that have."""
+        for call in self._undecided:
+            if not call.questions:
+                denial = Decision("typed" if reason else "click", allow=False, by=person.name, reason=reason)
+                self._decide(call, denial, person.id)
+
+    def _holds_more(self, message: Message) -> bool:
+        """An answer has no room for files or quotes, so such a message also becomes the next turn."""
+        own = {entry.message_id for entry in self._reply.delivery.entries.values()}
+        quotes_this_turn = message.reply_to and message.reply_to in own and message.text.strip()
+        return bool(message.attachments or (message.quotes and not quotes_this_turn))
 
     def _appeared_before(self, call: Call, message: Message) -> bool:
         key = question_key(call, current_question(self._record, call)) if call.questions else card_key(call)

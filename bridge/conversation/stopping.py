@@ -15,6 +15,9 @@ from bridge.turn.choice import Verb
 from bridge.turn.record import Decision, Stop
 
 _WAITS_FOR_IDLE = (0, 0.2, 0.4, 0.8, 1.6)
+# A session that waits for an answer has no work to wind down.
+_PENDING_SECONDS = 0.4
+_MOST_CANCELS = 5
 
 
 def take_stops(conversation: Conversation) -> bool:
@@ -49,7 +52,8 @@ def _stop(
         turn.stop = turn.stop or Stop(by=sender.name or sender.id)
         conversation.audit("stop", sender.id, f"turn {turn.id}")
     elif not dropped:
-        conversation.tell(words.panel("stop.nothing"), reply_to)
+        key = "stop.nothing" if conversation.address.private else "stop.nothing_here"
+        conversation.tell(words.panel(key), reply_to)
 
 
 async def halt(reply: Reply, patiently: Patience) -> None:
@@ -59,15 +63,21 @@ async def halt(reply: Reply, patiently: Patience) -> None:
     if not record.start:
         return
     with suppress(Refused):
-        await patiently(lambda: forward.cancel(record.session_id))
-        for seconds in _WAITS_FOR_IDLE:
-            await asyncio.sleep(seconds)
-            await patiently(reply.catch_up)
-            if reply.turn.end:
+        for _ in range(_MOST_CANCELS):
+            await patiently(lambda: forward.cancel(record.session_id))
+            await _await_idle(reply, patiently)
+            if not (pending := reply.turn.pending):
                 return
-        # Whether cancelling clears a pending call is not documented. Here it has not.
-        if pending := reply.turn.pending:
+            # Whether cancelling clears a pending call is not documented. Here it has not.
+            # Once denied, the agent runs on, and may well ask for something else.
             record.decisions |= {call.id: Decision("stop", allow=False) for call in pending}
             await send_decisions(reply, patiently)
-            await patiently(lambda: forward.cancel(record.session_id))
     await patiently(reply.catch_up)
+
+
+async def _await_idle(reply: Reply, patiently: Patience) -> None:
+    for seconds in _WAITS_FOR_IDLE:
+        await asyncio.sleep(seconds)
+        await patiently(reply.catch_up)
+        if reply.turn.end or (reply.turn.pending and seconds >= _PENDING_SECONDS):
+            return

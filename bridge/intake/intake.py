@@ -29,6 +29,7 @@ log = structlog.get_logger()
 _STORE_SECONDS = 10
 _REFUSED_AGAIN_SECONDS = 3600
 _LIMITED_AGAIN_SECONDS = 10
+_ADMINS_NAMED = 3
 
 
 class Intake:
@@ -48,7 +49,10 @@ class Intake:
                 return await self._judge(item)
         except (TimeoutError, StoreError, PlatformError) as error:
             telemetry.inbound.labels(self._platform, "not_stored").inc()
-            log.warning("inbound", platform=self._platform, verdict="not_stored", error=type(error).__name__)
+            ids = _ids(item) if isinstance(item, Message | Click) else {}
+            log.warning(
+                "inbound", platform=self._platform, verdict="not_stored", error=type(error).__name__, **ids
+            )
             raise Unavailable("the event was not stored") from None
 
     async def _judge(self, item: Inbound) -> Verdict:
@@ -63,9 +67,7 @@ class Intake:
             verdict, conversation = await (
                 self._click(item) if isinstance(item, Click) else self._message(item)
             )
-        return self._record(
-            verdict, chat=address.chat, message=item.id, sender=item.sender.id, conversation=conversation
-        )
+        return self._record(verdict, **_ids(item), conversation=conversation)
 
     def _record(self, verdict: Verdict, **ids: str) -> Verdict:
         telemetry.inbound.labels(self._platform, verdict.name).inc()
@@ -165,13 +167,11 @@ class Intake:
         if why == "anonymous":
             return words.panel("refused.anonymous")
         name = Span(message.address.chat if why == "chat" else message.sender.id, "code")
-        admins = Span(", ".join(self._settings.admins[:5]), "code")
-        ask = (
-            words.spans("refused.ask_admins", admins=admins)
-            if admins.text
-            else words.spans("refused.ask_operator")
-        )
-        return Panel((*words.spans(f"refused.{why}", id=name), Span(" "), *ask))
+        # Nobody can look a person up by their id, but a mention leads to them.
+        admins = [Span(admin, "mention", admin) for admin in self._settings.admins[:_ADMINS_NAMED]]
+        ask = words.spans("refused.ask_admins" if admins else "refused.ask_operator")
+        named = (span for admin in admins for span in (Span(" "), admin))
+        return Panel((*words.spans(f"refused.{why}", id=name), Span(" "), *ask, *named))
 
     async def _tell(
         self, conversation: str, message: Message, panel: Panel, why: str, again_seconds: int
@@ -185,6 +185,10 @@ class Intake:
             once_seconds=again_seconds,
             urgent=True,
         )
+
+
+def _ids(item: Message | Click) -> dict[str, str]:
+    return {"chat": item.address.chat, "message": item.id, "sender": item.sender.id}
 
 
 def _notice(panel: Panel, message: Message) -> Notice:

@@ -9,6 +9,8 @@ from bridge.turn.scene import Scene, always_asks
 _INLINE_LENGTH = 2500
 _INLINE_BLOCKS = 10
 _EXCERPT_LENGTH = 800
+# Each card notifies, and a chat takes only so many messages a minute.
+_MOST_OPEN = 5
 
 
 def card_key(call: Call) -> str:
@@ -24,12 +26,15 @@ def tool_and_gist(call: Call) -> Span:
 
 
 def card(scene: Scene, call: Call) -> list[Part]:
-    key, decision = card_key(call), scene.record.decisions.get(call.id)
-    if call in scene.record.undecided(scene.turn):
-        return _open_card(scene, call)
-    if decision and decision.how == "turn" and key not in scene.shown:
-        return []
-    return [Part(key, Panel(_verdict(scene, call)))]
+    """A call that is settled before its card has appeared leaves no line."""
+    key, undecided = card_key(call), [other.id for other in scene.record.undecided(scene.turn)]
+    if call.id in undecided:
+        return _open_card(scene, call) if key in scene.shown or call.id in undecided[:_MOST_OPEN] else []
+    return [Part(key, Panel(_verdict(scene, call)))] if key in scene.shown else []
+
+
+def card_reminder(scene: Scene, call: Call) -> Panel:
+    return scene.words.panel("card.reminder", who=scene.requester, tool=tool_and_gist(call))
 
 
 def _open_card(scene: Scene, call: Call) -> list[Part]:
@@ -47,8 +52,10 @@ def _open_card(scene: Scene, call: Call) -> list[Part]:
     ]
     if not always_asks(call, scene.always_ask):
         rows.append((scene.button(words.text("button.allow_for_turn"), Verb.ALLOW_FOR_TURN, call),))
+    number, total = call.place
+    heading = "card.asks_one_of" if total > 1 else "card.asks"
     spans = (
-        *words.spans("card.asks", who=scene.requester, tool=tool_name(call)),
+        *words.spans(heading, who=scene.requester, tool=tool_name(call), number=number, total=total),
         *(blocks or [Span("\n")]),
         *words.spans("card.hint" if readable else "card.unreadable"),
     )

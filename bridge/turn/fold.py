@@ -46,6 +46,8 @@ class Call:
     may_ask: bool = False
     asked: bool = False
     """The session has waited for it."""
+    place: tuple[int, int] = (1, 1)
+    """Its number among the calls that were asked for at once, and how many those are."""
     allowed: bool | None = None
     result: str | None = None
     failed: bool = False
@@ -172,10 +174,11 @@ class Turn:
 
     def _await(self, call_ids: list[str]) -> None:
         self._awaited = list(dict.fromkeys(call_ids))
-        for call_id in self._awaited:
+        for number, call_id in enumerate(self._awaited, 1):
             if call_id not in self.calls:
                 self._add(Call(call_id, "unseen", may_ask=True))
-            self.calls[call_id].asked = True
+            if not (call := self.calls[call_id]).asked:
+                call.asked, call.place = True, (number, len(self._awaited))
 
     def _extend(self, fragment: Fragment) -> None:
         self.retrying = False

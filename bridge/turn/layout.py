@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from bridge.chat.parts import File, Markdown, Panel, Part, Span, clip, one_line
 from bridge.chat.words import Words
-from bridge.turn.cards import card, tool_and_gist, tool_name
+from bridge.turn.cards import card, card_reminder, tool_name
 from bridge.turn.choice import handle
 from bridge.turn.fold import Artifact, Aside, Call, Item, Said
 from bridge.turn.preview import visible
-from bridge.turn.questions import questions
+from bridge.turn.questions import question_reminder, questions
 from bridge.turn.record import Outcome, outcome_of
 from bridge.turn.scene import Scene
 from bridge.turn.status import status
@@ -122,5 +122,5 @@ def _reminders(scene: Scene) -> Iterator[Part]:
     for number in range(1, scene.record.reminders + 1):
         panel = None
         if waiting and pause and pause.reminded and number == scene.record.reminders:
-            panel = scene.words.panel("card.reminder", who=scene.requester, tool=tool_and_gist(waiting[0]))
+            panel = (question_reminder if waiting[0].questions else card_reminder)(scene, waiting[0])
         yield Part(f"reminder:{number}", panel)

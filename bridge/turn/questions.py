@@ -31,7 +31,7 @@ def questions(scene: Scene, call: Call) -> list[Part]:
     parts, answers = [], scene.record.answers.get(call.id, [])
     for number, question in enumerate(call.questions[: current_question(scene.record, call) + 1]):
         answer = answers[number] if number < len(answers) else Answer()
-        title = Span(one_line(question.question, 200), "strong")
+        title = _title(question)
         if answer.by:
             chosen = one_line(", ".join(labels(question, answer)), 300)
             key = "question.answered" if chosen and not answer.typed else "question.answered_in_words"
@@ -44,6 +44,15 @@ def questions(scene: Scene, call: Call) -> list[Part]:
             panel = Panel(closed(scene, title))
         parts.append(Part(question_key(call, number), panel))
     return parts
+
+
+def question_reminder(scene: Scene, call: Call) -> Panel:
+    question = call.questions[current_question(scene.record, call)]
+    return scene.words.panel("question.reminder", who=scene.requester, question=_title(question))
+
+
+def _title(question: Question) -> Span:
+    return Span(one_line(question.question, 200), "strong")
 
 
 def _open_question(scene: Scene, call: Call, number: int, answer: Answer) -> Panel:

@@ -8,6 +8,8 @@ from bridge.turn.preview import preview, visible
 from bridge.turn.record import Decision, Stop
 from tests.turn.story import Story, ask, blocks, confirmed, event, idle, labels, waits
 
+CARD = f"card:{handle('a')}"
+
 
 def asking(given=None, name="Bash"):
     return Story(ask("a", name, given), waits("a"))
@@ -71,7 +73,7 @@ def test_invisible_and_direction_changing_characters_are_spelled_out(hidden):
         f"‹U+{ord(hidden):04X}›",
     )
     assert story.one("card").text.count(spelled) == 3
-    assert story.then(confirmed("a")).one("card").text.count(spelled) == 2
+    assert story.then(confirmed("a")).one("card", shown={CARD}).text.count(spelled) == 2
 
 
 def test_ordinary_writing_is_left_alone():
@@ -150,7 +152,7 @@ def test_a_custom_tool_that_we_do_not_have_gets_no_card():
 
 def test_several_cards_wait_at_once_and_are_decided_apart():
     story = Story(ask("a"), ask("b"), waits("a", "b"), confirmed("a"))
-    assert [bool(part.content.buttons) for part in story.parts("card")] == [False, True]
+    assert [bool(part.content.buttons) for part in story.parts("card", shown={CARD})] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def test_waiting_messages_are_told_what_they_wait_for():
     story = Story(ask("a"))
     assert story.texts("queue", queued=2) == ["2 messages wait for this answer to finish."]
     assert story.then(waits("a")).texts("queue", queued=1) == [
-        "One message waits until requester has answered above."
+        "One message waits until requester has answered the agent."
     ]
     assert Part("queue", None) in story.then(idle()).layout(queued=1)
 

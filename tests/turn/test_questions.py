@@ -51,7 +51,7 @@ def test_multiple_choice_ticks_boxes_and_offers_done_once_one_is_ticked(spelling
 
 def test_a_typed_answer_reads_the_same_after_its_words_are_forgotten():
     story = asking({"question": "Why?"})
-    assert story.one("question").text.endswith("Write your answer to me.")
+    assert story.one("question").text.endswith("Reply to me with your answer.")
     story.record.answers["q"] = [Answer(typed="A private reason", by="requester")]
     story.record.decisions["q"] = Decision("click", allow=True)
     before = story.texts("question")

@@ -44,19 +44,11 @@ def test_the_line_folds_into_a_summary_without_its_button(reason, word):
     [("off", ["card"]), ("line", ["card", "status"]), ("full", ["aside", "tool", "card", "status"])],
 )
 def test_details_choose_how_much_work_shows_and_never_hide_a_card(details, kinds):
-    events = [
-        thought("Hm"),
-        event("agent.thinking"),
-        use("a"),
-        result("a"),
-        ask("b"),
-        waits("b"),
-        result("b"),
-    ]
-    story = Story(
-        *events[:-1], event("user.tool_confirmation", tool_use_id="b", result="allow"), details=details
-    )
-    assert [part.key.partition(":")[0] for part in story.parts(silent_seconds=60)] == kinds
+    events = [thought("Hm"), event("agent.thinking"), use("a"), result("a"), ask("b"), waits("b")]
+    story = Story(*events, details=details)
+    [card] = story.parts("card")
+    story.then(event("user.tool_confirmation", tool_use_id="b", result="allow"))
+    assert [part.key.partition(":")[0] for part in story.parts(silent_seconds=60, shown={card.key})] == kinds
 
 
 def test_full_details_show_thinking_and_each_call_with_its_result():
