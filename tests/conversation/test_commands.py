@@ -1,0 +1,138 @@
+"""The commands that have no file of their own."""
+
+import pytest
+
+from bridge.chat.commands import COMMANDS
+from tests.conversation.helpers import ANSWER, command, on_slack, on_telegram, running, shown, written
+
+FOR_EVERYONE = [spec.name for spec in COMMANDS.values() if spec.listed and not spec.admin]
+
+
+def listed(message):
+    return [line.split()[0][1:] for line in message.text.splitlines()[1:]]
+
+
+async def test_help_lists_the_commands_as_they_are_typed_here(bridge, forward, platform, place):
+    help = await command(place, "help")
+    assert listed(help) == FOR_EVERYONE
+    assert written(place, "stop") in help.text
+    assert listed(await command(platform.private("admin"), "help")) == [*FOR_EVERYONE, "admit", "revoke"]
+    assert not forward.sessions
+
+
+@on_telegram
+async def test_start_greets_and_the_menu_has_the_same_commands(bridge, telegram, place):
+    assert listed(await command(place, "start")) == FOR_EVERYONE
+    assert len(telegram.menus) == 2
+    for menu in telegram.menus.values():
+        assert [entry["command"] for entry in menu] == FOR_EVERYONE
+
+
+async def test_a_command_may_be_typed_loosely_and_a_path_is_no_command(bridge, place, exchange):
+    place.say("  ！ StAtUs ")
+    await shown(place, "State: idle")
+    assert (await exchange(place, "/etc/hosts is empty")).text == "/etc/hosts is empty"
+
+
+async def test_addressed_without_a_question_the_bot_asks_for_one(bridge, forward, thread, exchange):
+    thread.say("")
+    await shown(thread, "What would you like to ask?")
+    assert not forward.sessions
+    assert (await exchange(thread, "This")).text == "[From Requester]\n\nThis"
+
+
+async def test_status_answers_during_a_turn(bridge, forward, place, exchange):
+    assert (await command(place, "status")).text.splitlines() == [
+        "Agent: Assistant",
+        "Session: none yet",
+        "State: idle",
+        "Waiting messages: 0",
+    ]
+    session = (await exchange(place)).session
+    session.active_seconds = 75
+    await running(forward, place)
+    place.say("Later")
+    place.command("status")
+    assert (await shown(place, "Credits")).text.splitlines() == [
+        "Agent: Assistant",
+        f"Session: {session.id}",
+        "State: working for Requester",
+        "Waiting messages: 1",
+        "Active time: 1 min 15 s",
+        "Credits: 1.5",
+    ]
+
+
+@on_slack
+async def test_status_claims_no_credits_where_billing_is_off(bridge, forward, place, exchange):
+    forward.quirks.credits_field = ""
+    await exchange(place)
+    assert "Credits" not in (await command(place, "status")).text
+
+
+async def test_agent_chooses_among_those_on_offer(start, forward, place, exchange):
+    reviewer, private = map(forward.account.add_template, ["Code Reviewer", "Payroll"])
+    await start(QODER_OFFERED_TEMPLATES=reviewer)
+    old = (await exchange(place)).session
+    assert (await command(place, "agent")).text.splitlines()[1:] == [
+        "1. Assistant (current)",
+        "2. Code Reviewer",
+    ]
+    assert "not on offer" in (await command(place, f"agent {private}")).text
+    assert "already" in (await command(place, "agent 1")).text
+    assert not old.archived_at
+
+    await command(place, "agent code  reviewer")
+    assert (await exchange(place)).session.template_id == reviewer
+    assert old.archived_at
+    await command(place, "new")
+    assert (await exchange(place)).session.template_id == reviewer
+
+    await running(forward, place)
+    assert "stop first" in (await command(place, "agent 1")).text
+
+
+@on_slack
+async def test_agent_says_when_there_is_no_choice(bridge, place):
+    assert (await command(place, "agent")).text == "The agent here is Assistant, and no other is on offer."
+
+
+@on_telegram
+async def test_a_chain_can_leave_its_groups_own_agent_and_return(start, forward, thread, exchange):
+    support, reviewer = map(forward.account.add_template, ["Support", "Reviewer"])
+    await start(QODER_OFFERED_TEMPLATES=reviewer, TELEGRAM_CHAT_AGENTS=f"{thread.chat_id}={support}")
+    assert "Reply to this message" in (await command(thread, "agent Reviewer")).text
+    assert (await exchange(thread)).session.template_id == reviewer
+    await command(thread, "agent Support")
+    assert (await exchange(thread)).session.template_id == support
+
+
+@pytest.mark.parametrize(
+    ("lines", "rubric"), [("", "Fix the build"), ("\n- tests pass\n- no skips", "- tests pass\n- no skips")]
+)
+async def test_goal_defines_an_outcome_with_a_rubric(bridge, forward, place, lines, rubric):
+    assert "Write the goal" in (await command(place, "goal")).text
+    assert (await command(place, f"goal Fix the build{lines}")).text.startswith(ANSWER[:5])
+    [event] = [turn.event for turn in forward.turns]
+    assert (event["type"], event["description"]) == ("user.define_outcome", "Fix the build")
+    assert event["rubric"] == {"type": "text", "content": rubric}
+
+
+@on_telegram
+async def test_a_waiting_goal_is_merged_with_no_other_message(bridge, forward, place, closed):
+    turn = await running(forward, place)
+    place.say("Before")
+    place.command("goal Fix the build")
+    place.say("After")
+    await shown(place, "3 messages wait")
+    turn.end()
+    await closed(4)
+    assert [turn.text for turn in forward.turns[1:]] == ["Before", "Fix the build", "After"]
+
+
+async def test_a_refused_person_learns_their_id_and_whom_to_ask(bridge, forward, platform):
+    calls, place = len(forward.calls), platform.private("stranger")
+    place.say("Hello")
+    refusal = await shown(place, place.person().id)
+    assert refusal.pings == {platform.person("admin").id}
+    assert len(forward.calls) == calls

@@ -1,0 +1,153 @@
+"""What one conversation is, and what the bot answers there."""
+
+from tests.conversation.helpers import (
+    ANSWER,
+    cards,
+    command,
+    confirming,
+    on_slack,
+    on_telegram,
+    running,
+    shown,
+)
+from tests.harness import eventually
+
+
+async def test_a_private_chat_is_one_conversation_and_each_thread_in_it_another(bridge, place, exchange):
+    first, second = await exchange(place, "One"), await exchange(place, "Two")
+    aside = place.sibling()
+    third, fourth = await exchange(aside, "Three"), await exchange(aside, "Four")
+
+    assert (first.text, second.text, fourth.text) == ("One", "Two", "Four")
+    assert first.session is second.session
+    assert third.session is fourth.session is not first.session
+    assert place.texts == aside.texts == [ANSWER, ANSWER]
+
+
+async def test_a_thread_is_one_conversation_for_all_who_join_it(bridge, thread, exchange):
+    first, second = await exchange(thread, "One"), await exchange(thread, "Two", by="colleague")
+    elsewhere = await exchange(thread.sibling(), "Three")
+
+    assert (first.text, second.text) == ("[From Requester]\n\nOne", "[From Colleague]\n\nTwo")
+    assert first.session is second.session is not elsewhere.session
+    assert thread.texts == [ANSWER, ANSWER]
+
+
+async def test_conversations_do_not_wait_for_each_other(bridge, forward, thread):
+    await running(forward, thread)
+    other = thread.sibling()
+    other.say("Quick one")
+    await shown(other, ANSWER)
+    assert thread.replies == []
+
+
+async def test_an_edit_starts_nothing(bridge, forward, place, exchange):
+    await exchange(place, "Helo")
+    place.edit(place.messages[0], "Hello")
+    await exchange(place, "Next")
+    assert [turn.text for turn in forward.turns] == ["Helo", "Next"]
+
+
+@on_slack
+async def test_plain_replies_are_answered_until_a_second_person_speaks(bridge, thread, exchange, verdict):
+    assert await verdict(thread.sibling().say("Lunch?", addressed=False)) == "ignored_chatter"
+    await exchange(thread)
+    assert (await exchange(thread, "And then?", addressed=False)).text.endswith("And then?")
+
+    assert await verdict(thread.say("Looks right", by="colleague", addressed=False)) == "ignored_chatter"
+    assert await verdict(thread.say("Thanks", addressed=False)) == "ignored_chatter"
+    assert (await exchange(thread, "Carry on")).text.endswith("Carry on")
+
+
+@on_slack
+async def test_a_plain_reply_that_mentions_a_colleague_is_for_them(bridge, slack, thread, exchange, verdict):
+    await exchange(thread)
+    aside = thread.say(addressed=False, extra={"text": f"<@{slack.person('colleague').id}> look at this"})
+    assert await verdict(aside) == "ignored_chatter"
+
+
+@on_slack
+async def test_a_command_in_the_bots_thread_needs_no_mention(bridge, forward, thread):
+    await running(forward, thread)
+    thread.say("!stop", by="colleague", addressed=False)
+    await shown(thread, "Stopped by Colleague")
+
+
+@on_telegram
+async def test_a_forum_topic_is_one_conversation_that_hears_only_what_is_for_the_bot(
+    bridge, telegram, exchange, verdict
+):
+    telegram.privacy_mode = False
+    topic = telegram.topic()
+    asked = await exchange(topic, "/ask One", addressed=False)
+    replied = await exchange(topic, "Two", by="colleague")
+    assert await verdict(topic.say("Lunch?", addressed=False)) == "ignored_chatter"
+    mentioned = await exchange(topic, f"@{telegram.username} Three", addressed=False)
+    elsewhere = await exchange(topic.sibling(), "Four")
+
+    assert asked.session is replied.session is mentioned.session is not elsewhere.session
+    assert mentioned.text == "[From Requester]\n\nThree"
+    assert topic.texts == [ANSWER] * 3
+
+
+@on_telegram
+async def test_a_reply_to_any_of_the_bots_messages_continues_that_chain(bridge, thread, exchange):
+    first = await exchange(thread, "One")
+    await exchange(thread, "Two")
+    await exchange(thread.sibling(), "Another matter")
+    assert (await exchange(thread, "Three", reply_to=thread.replies[0])).session is first.session
+
+
+@on_telegram
+async def test_a_bare_stop_finds_the_senders_running_chain(bridge, forward, thread, exchange):
+    mine = await running(forward, thread)
+    await exchange(thread.sibling(), "A later chain of mine")
+    theirs = await running(forward, thread.sibling("colleague"))
+
+    thread.sibling().say("/stop", addressed=False)
+    await shown(thread, "Stopped by Requester")
+    assert (mine.stop_reason, theirs.stop_reason) == ("cancelled", "")
+
+
+@on_telegram
+async def test_a_bare_stop_from_a_bystander_says_how_to_reach_the_chain(bridge, forward, thread):
+    turn = await running(forward, thread)
+    assert "reply to" in (await command(thread.sibling("colleague"), "stop")).text
+    assert not turn.ended.is_set()
+
+    thread.command("stop", by="colleague")
+    await shown(thread, "Stopped by Colleague")
+
+
+@on_telegram
+async def test_a_group_that_becomes_a_supergroup_keeps_its_conversation_and_permission(
+    start, telegram, exchange
+):
+    group = telegram.shared(kind="group")
+    await start(TELEGRAM_ALLOWED_USERS=None, TELEGRAM_ALLOWED_CHATS=group.chat_id)
+    before = await exchange(group, "One")
+    moved = telegram.migrate(group)
+    after = await exchange(moved, "Two", reply_to=group.replies[0])
+    later = await exchange(moved, "Three")
+    fresh = await exchange(moved.sibling(), "Another matter")
+
+    assert before.session is after.session is later.session is not fresh.session
+    assert fresh.session.identity_id == before.session.identity_id
+    assert moved.texts == [ANSWER, ANSWER]
+
+
+@on_telegram
+async def test_a_card_follows_its_group_into_the_supergroup(bridge, forward, telegram):
+    group = telegram.shared(kind="group")
+    forward.script = confirming()
+    group.say("Tidy up")
+    await cards(group)
+    moved = telegram.migrate(group)
+    moved.say("Are you there?", reply_to=group.replies[0])
+
+    def places():
+        return [place for place in telegram.places if place.chat is moved.chat]
+
+    [there] = await eventually(lambda: [place for place in places() if place.offering("Allow")])
+    there.click("Allow")
+    await eventually(lambda: any(place.showing("Verdicts: yes") for place in places()))

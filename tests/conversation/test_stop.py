@@ -1,0 +1,139 @@
+"""`stop`, typed or pressed."""
+
+import pytest
+
+from playground.forward import Tool
+from tests.conversation.helpers import (
+    ANSWER,
+    bash,
+    cards,
+    command,
+    confirming,
+    on_slack,
+    on_telegram,
+    running,
+    shown,
+)
+from tests.harness import eventually
+
+
+async def test_stop_keeps_the_text_so_far_and_the_session(bridge, forward, place, closed, exchange):
+    turn = await running(forward, place)
+    turn.draft().add("Half an answer")
+    await shown(place, "Half an answer")
+    place.command("stop")
+    await closed()
+    assert turn.stop_reason == "cancelled"
+
+    assert (await exchange(place)).session is turn.session
+    assert place.texts == ["Half an answer", "Stopped by Requester.", ANSWER]
+
+
+async def test_anyone_admitted_may_press_stop_and_a_late_press_hits_nothing(bridge, forward, thread, closed):
+    first = await running(forward, thread)
+    await first.run(Tool())
+    [line] = await eventually(lambda: thread.offering("Stop"))
+    thread.click("Stop", by="stranger")
+    await eventually(lambda: thread.told("stranger"))
+    assert not first.ended.is_set()
+
+    thread.click("Stop", by="colleague")
+    await closed()
+    assert thread.texts[-1] == "Stopped by Colleague."
+    assert not line.buttons
+
+    second = await running(forward, thread)
+    thread.click("Stop", on=line)
+    await eventually(lambda: thread.told("requester"))
+    assert not second.ended.is_set()
+
+
+async def test_stop_drops_only_its_senders_waiting_messages(bridge, forward, thread, closed):
+    await (await running(forward, thread)).say("On it.")
+    await shown(thread, "On it.")
+    thread.say("Mine")
+    thread.say("Theirs", by="colleague")
+    thread.say("Mine too")
+    await shown(thread, "3 messages wait")
+    thread.command("stop")
+    await closed(2)
+
+    [_, theirs] = forward.turns
+    assert theirs.text.endswith("[From Colleague]\n\nTheirs")
+    assert thread.showing("I dropped your 2 waiting messages.")
+
+
+@on_slack
+async def test_what_follows_a_stop_at_once_is_the_next_turn(bridge, forward, place, closed):
+    await running(forward, place)
+    place.command("stop")
+    place.say("Do this instead")
+    await closed(2)
+    assert forward.turns[1].text == "Do this instead"
+    assert place.texts == ["Stopped by Requester.", ANSWER]
+
+
+@on_telegram
+async def test_stop_with_nothing_running_says_so(bridge, forward, place):
+    assert (await command(place, "stop")).text == "There is nothing to stop."
+    assert not forward.calls_to("cancel")
+
+
+@pytest.mark.parametrize("cancel_keeps_pending", [False, True])
+async def test_stop_closes_open_cards_and_frees_the_session(
+    bridge, forward, thread, closed, exchange, cancel_keeps_pending
+):
+    forward.quirks.cancel_keeps_pending = cancel_keeps_pending
+    usual, forward.script = forward.script, confirming(bash("a"), bash("b"))
+    thread.say("Tidy up")
+    both = await cards(thread, 2)
+    thread.command("stop", by="colleague")
+    await closed()
+
+    [turn] = forward.turns
+    assert [card.text for card in both] == [f"✗ Bash {name} – stopped by Colleague" for name in "ab"]
+    assert not thread.offering("Allow")
+    denials = [answer["deny_message"] for answer in turn.answers]
+    assert denials == ["The user stopped the turn."] * (2 if cancel_keeps_pending else 0)
+    forward.script = usual
+    assert (await exchange(thread)).session is turn.session
+
+
+@on_telegram
+async def test_stop_outlasts_an_agent_that_asks_again_when_denied(bridge, forward, place, closed):
+    async def script(turn):
+        await turn.confirm(bash("rm a"))
+        await turn.confirm(bash("unlink a"))
+        await turn.hold()
+
+    forward.quirks.cancel_keeps_pending, forward.script = True, script
+    place.say("Tidy up")
+    await cards(place)
+    place.command("stop")
+    await closed()
+    assert forward.turns[0].stop_reason == "cancelled"
+    assert place.texts == ["✗ Bash rm a – stopped by Requester", "Stopped by Requester."]
+
+
+@on_slack
+@pytest.mark.parametrize("legacy", [False, True])
+async def test_stop_closes_a_question_that_cancelling_leaves_open(bridge, forward, place, closed, legacy):
+    forward.quirks.cancel_keeps_pending = True
+    forward.script = lambda turn: turn.ask({"question": "Which?", "options": [{"label": "A"}]}, legacy=legacy)
+    place.say("Choose")
+    await eventually(lambda: place.offering("A"))
+    place.command("stop")
+    await closed()
+    assert forward.turns[0].ended.is_set()
+    assert place.texts == ["✗ Which? – stopped by Requester", "Stopped by Requester."]
+
+
+@on_telegram
+async def test_stop_before_the_agent_has_the_message_keeps_it_from_the_agent(bridge, forward, place, closed):
+    held = forward.faults.hold("create_session")
+    place.say("Oops")
+    await held.reached.wait()
+    place.command("stop")
+    await closed()
+    held.release()
+    assert (place.texts, forward.turns) == (["Stopped by Requester."], [])
