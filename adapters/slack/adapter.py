@@ -63,9 +63,8 @@ class SlackAdapter(Outbound):
         """Slack learns both from the app's manifest."""
 
     async def listen(self, receiver: Receiver) -> None:
-        url = await socket_url(self._client, self._settings)
-        session = self._network.shared_session(url.replace("ws", "http", 1))
-        await self._listener_for(receiver).read_socket(session, url)
+        sockets = self._listener_for(receiver).socket_mode
+        await sockets.run(self._network, lambda: socket_url(self._client, self._settings))
 
     async def webhook(self, request: web.Request, receiver: Receiver) -> web.StreamResponse:
         # Bolt parses a body before it verifies it, and breaks on some.
