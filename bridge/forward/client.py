@@ -54,6 +54,9 @@ class Forward:
                 return found
             raise
 
+    async def identity_by_id(self, identity_id: str) -> Identity:
+        return parse(Identity, await self._call("GET", "identities", identity_id))
+
     async def _find_identity(self, external_id: str) -> Identity | None:
         identities = parse_rows(Identity, await self._rows("identities", external_id=external_id))
         return next((identity for identity in identities if identity.external_id == external_id), None)

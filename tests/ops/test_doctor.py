@@ -112,3 +112,12 @@ async def test_a_redis_that_hangs_fails_in_time(cli, bridges, own_redis, monkeyp
     own_redis.process.send_signal(signal.SIGSTOP)
     [failure] = (await cli("doctor", env=bridges.environment())).lines("FAIL")
     assert "REDIS_URL does not answer (TimeoutError)" in failure
+
+
+async def test_it_checks_the_identities_that_are_bound(cli, bridges, forward):
+    good, off = forward.account.add_identity("good"), forward.account.add_identity("off", enabled=False)
+    result = await cli("doctor", env=bridges.environment(TELEGRAM_IDENTITIES=f"1={good},2={off},3=idn_no"))
+    assert result.status == 1
+    assert f"{good} in TELEGRAM_IDENTITIES is the Identity" in result.output
+    assert f"{off} in TELEGRAM_IDENTITIES is disabled" in result.output
+    assert "idn_no in TELEGRAM_IDENTITIES names no Identity" in result.output

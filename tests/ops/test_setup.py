@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 import pytest
 
-from bridge.app.dialogue import TerminalDialogue
 from bridge.app.envfile import read_env_file, update_env_file
-from bridge.app.wizard import choose_region
+from bridge.app.tools.dialogue import TerminalDialogue
+from bridge.app.tools.wizard import choose_region
 from tests.harness import eventually
 from tests.ops.helpers import HELLO
 

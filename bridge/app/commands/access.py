@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from bridge.app.audit import audit_command
-from bridge.app.bots import choose_bot, with_bots
 from bridge.app.environment import look_up, read_environment
 from bridge.app.errors import CannotStart
-from bridge.app.output import AsJson, Row, print_json, print_table
 from bridge.app.platforms import adapter_class, platform_names
+from bridge.app.tools.bots import choose_bot, with_bots
+from bridge.app.tools.output import AsJson, Row, print_json, print_table
 from bridge.chat.settings import split_items
 from bridge.store.directory import Directory
 from bridge.store.space import Space

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from bridge.app.audit import audit_command
-from bridge.app.bots import with_bots
 from bridge.app.errors import CannotStart
-from bridge.app.output import AsJson, Row, cell, print_json, print_table
-from bridge.app.summaries import summarise, summarise_set_aside
+from bridge.app.tools.bots import with_bots
+from bridge.app.tools.output import AsJson, Row, cell, print_json, print_table
+from bridge.app.tools.summaries import summarise, summarise_set_aside
 from bridge.store.inspection import Inspection
 from bridge.store.space import Space
 

@@ -4,9 +4,9 @@ import asyncio
 
 import typer
 
-from bridge.app.diagnosis import diagnose
 from bridge.app.environment import read_environment
 from bridge.app.logs import silence_logs
+from bridge.app.tools.diagnosis import diagnose
 
 _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 

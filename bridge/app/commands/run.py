@@ -39,7 +39,7 @@ def run() -> None:
 
     values = read_environment()
     if not platforms_on(values) and sys.stdin and sys.stdin.isatty() and typer.confirm(_OFFER, default=True):
-        from bridge.app.wizard import set_up
+        from bridge.app.tools.wizard import set_up
 
         set_up()
         values = read_environment()

@@ -2,7 +2,7 @@
 
 import typer
 
-from bridge.app.wizard import set_up
+from bridge.app.tools.wizard import set_up
 
 
 def setup() -> None:

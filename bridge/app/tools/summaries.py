@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from bridge.app.output import Row
+from bridge.app.tools.output import Row
 from bridge.store.inspection import Snapshot
 from bridge.store.keys import Keys
 from bridge.store.records import SetAside

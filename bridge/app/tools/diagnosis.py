@@ -29,7 +29,8 @@ from bridge.chat.network import Network
 from bridge.chat.operator import Finding
 from bridge.chat.parts import one_line
 from bridge.chat.settings import NetworkSettings
-from bridge.forward.errors import ForwardError
+from bridge.forward.client import Forward
+from bridge.forward.errors import ForwardError, Refused
 from bridge.store.server import ServerFacts
 
 Values = Mapping[str, str]
@@ -123,19 +124,35 @@ async def _forward(values: Values, network: Network) -> AsyncIterator[Finding]:
 
     named = [("QODER_TEMPLATE_ID", settings.qoder_template_id)]
     named += [(f"{name} in QODER_OFFERED_TEMPLATES", name) for name in settings.qoder_offered_templates]
+    bound: list[tuple[str, str]] = []
     for cls in platforms_on(values):
         # The platform's own part reports settings that are malformed.
         with suppress(CannotStart):
-            agents = validate(cls.settings_model, values, prefix(cls)).chat_agents
-            named += [
-                (f"{name} in {prefix(cls)}CHAT_AGENTS", name) for name in dict.fromkeys(agents.values())
-            ]
+            own = validate(cls.settings_model, values, prefix(cls))
+            named += _each(own.chat_agents, f"{prefix(cls)}CHAT_AGENTS")
+            bound += _each(own.identities, f"{prefix(cls)}IDENTITIES")
     for setting, template_id in named:
         try:
             template = await check_template(forward, template_id, setting)
             yield Finding("ok", f"{setting} is the agent {one_line(template.name, 60)}.")
         except CannotStart as error:
             yield Finding("FAIL", str(error))
+    for setting, identity_id in bound:
+        yield await _identity(forward, identity_id, setting)
+
+
+def _each(pairs: Mapping[str, str], setting: str) -> list[tuple[str, str]]:
+    return [(f"{name} in {setting}", name) for name in dict.fromkeys(pairs.values())]
+
+
+async def _identity(forward: Forward, identity_id: str, setting: str) -> Finding:
+    try:
+        identity = await forward.identity_by_id(identity_id)
+    except Refused:
+        return Finding("FAIL", f"{setting} names no Identity: copy its id from Qoder's console.")
+    if not identity.enabled:
+        return Finding("FAIL", f"{setting} is disabled: enable it at Qoder, or bind another.")
+    return Finding("ok", f"{setting} is the Identity {one_line(identity.name, 60)}.")
 
 
 async def _platform(cls: type[Adapter], values: Values, network: Network) -> AsyncIterator[Finding]:

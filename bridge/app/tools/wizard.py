@@ -2,13 +2,13 @@
 
 import typer
 
-from bridge.app.dialogue import TerminalDialogue
 from bridge.app.envfile import ENV_FILE
 from bridge.app.environment import read_environment
 from bridge.app.errors import CannotStart
 from bridge.app.logs import silence_logs
 from bridge.app.platforms import adapter_class, platform_names, platforms_on, prefix
 from bridge.app.settings import REGIONS, AccountSettings
+from bridge.app.tools.dialogue import TerminalDialogue
 from bridge.chat.network import Network
 from bridge.chat.operator import WrongAnswer
 from bridge.chat.parts import one_line
