@@ -1,0 +1,140 @@
+"""Judges one conversation by what its chat shows and what its agent was sent."""
+
+import re
+from collections import Counter, defaultdict
+from itertools import combinations
+
+_WORD = re.compile(r"(v\d+a\d+)w\d+")
+_CARD = re.compile(r"v\d+c\d+")
+# What may stay in a chat, once for each turn, beside answers and cards.
+_REMARKS = {
+    "summary": re.compile(r"Done( · [\w ]+)+"),
+    "finished": re.compile(r"\S+, the agent has finished\."),
+    "delayed": re.compile(r"The agent isn't available yet\. .*"),
+}
+_PASSING = re.compile(r"(Thinking…|Using \S+…|Waiting for an answer)( · .*)?|\w+ messages? waits? .*")
+_STALE_CLICK = "That is no longer waiting for an answer."
+
+
+class Judgement:
+    def __init__(self, visit, excuses):
+        self._visit, self._excuses = visit, excuses
+        self.broken = []
+        self.duplicates = []
+        """Those that are allowed, each as its kind and its cause."""
+        self.remarks = Counter()
+        self._check_messages()
+        self._check_order()
+        self._check_sessions()
+        answers, cards, others = defaultdict(list), defaultdict(list), []
+        for message in visit.place.replies:
+            if word := _WORD.match(message.text):
+                answers[word[1]].append(message)
+            elif card := _CARD.search(message.text):
+                cards[card[0]].append(message)
+            else:
+                others.append(message)
+        for text in visit.answers:
+            self._check_answer(text.split(), answers.pop(_WORD.match(text)[1], []))
+        for card in visit.cards:
+            self._check_card(card, cards.pop(card.name, []))
+        self._check_the_rest(others + [m for rest in (*answers.values(), *cards.values()) for m in rest])
+
+    def _check_messages(self):
+        heard = Counter(name for names in self._visit.heard() for name in names)
+        for message in self._visit.sent:
+            if not message.acked:
+                self.broken.append(f"{message.text} was never acknowledged")
+            if heard[message.text] != 1:
+                self.broken.append(f"{message.text} reached the agent {heard[message.text]} times")
+
+    def _check_order(self):
+        """Slack's events race each other, so there a message is earlier only if it was acknowledged by then."""
+        visit, sent = self._visit, {message.text: message for message in self._visit.sent}
+        for first, second in combinations([sent[name] for name in visit.heard()[0] if name in sent], 2):
+            if visit.place.platform.name == "slack":
+                overtaken = any(p.acked and p.acked_at < first.versions[0].at for p in second.parcels)
+            else:
+                overtaken = int(second.id) < int(first.id)
+            if overtaken:
+                self.broken.append(f"{first.text} reached the agent before {second.text}")
+
+    def _check_sessions(self):
+        """A reply to a Telegram message that the bridge knows nothing of starts a new chain."""
+        visit = self._visit
+        replied_to = {str(m.wire.get("reply_to_message", {}).get("message_id")) for m in visit.sent}
+        unknown = [m for m in visit.place.messages if m.id in replied_to and m in self._excuses]
+        sessions = len({turn.session.id for turn in visit.turns})
+        if sessions > 1 + len(unknown) * visit.is_chain:
+            self.broken.append(f"the conversation was spread over {sessions} sessions")
+        self.remarks["new chain"] = max(0, sessions - 1)
+
+    def _check_answer(self, words, messages):
+        name, copies = _WORD.match(words[0])[1], defaultdict(list)
+        for message in messages:
+            copies[message.text.split()[0]].append(message)
+        for same_start in copies.values():
+            meant = max(same_start, key=lambda m: (m not in self._excuses, len(m.text)))
+            for copy in same_start:
+                kind = "whole" if copy.text.split() == meant.text.split() else "half-written"
+                if copy is not meant and self._excused(copy, kind):
+                    messages = [message for message in messages if message is not copy]
+        shown = [word for message in messages for word in message.text.split()]
+        if not shown:
+            self.broken.append(f"answer {name} is lost")
+        elif len(set(shown)) < len(shown):
+            self.broken.append(f"answer {name} is doubled")
+        elif set(shown) < set(words):
+            self.broken.append(f"answer {name} is half-written: {len(shown)} of {len(words)} words")
+        elif shown != words:
+            self.broken.append(f"answer {name} is garbled or out of order")
+
+    def _check_card(self, card, messages):
+        decisions = self._decisions(card)
+        if len(decisions) != 1:
+            self.broken.append(f"card {card.name} was decided {len(decisions)} times")
+        elif ("Allow" if card.allowed else "Deny") not in card.pressed and (
+            card.allowed or not decisions[0].get("deny_message")
+        ):
+            self.broken.append(f"card {card.name} was decided as nobody chose")
+        meant = min(messages, key=lambda m: (m in self._excuses, bool(m.buttons)), default=None)
+        messages = [m for m in messages if m is meant or not self._excused(m, "card")]
+        if len(messages) != 1:
+            self.broken.append(f"card {card.name} is shown {len(messages)} times")
+        elif meant.buttons:
+            self.broken.append(f"card {card.name} still has its buttons")
+        elif not re.match(r"✓ .* allowed by " if card.allowed else r"✗ .* denied by ", meant.text):
+            self.broken.append(f"card {card.name} does not say what was decided")
+
+    def _decisions(self, card):
+        sessions = {turn.session.id: turn.session for turn in self._visit.turns}.values()
+        return [
+            decision
+            for session in sessions
+            for call in session.of_type("agent.tool_use")
+            if card.name in call["input"].get("command", "").split()
+            for decision in session.of_type("user.tool_confirmation")
+            if decision["tool_use_id"] == call["id"]
+        ]
+
+    def _check_the_rest(self, messages):
+        for message in sorted(messages, key=lambda m: m in self._excuses):
+            kind = next((kind for kind, shape in _REMARKS.items() if shape.fullmatch(message.text)), None)
+            if kind and not message.buttons and self._is_first_of_its_turn(message, kind):
+                self.remarks[kind] += 1
+            elif not ((kind or _PASSING.fullmatch(message.text)) and self._excused(message, "status line")):
+                self.broken.append(f"stray message {message.id}: {message.text[:100]!r}")
+        self.broken += [
+            f"stray note: {text!r}" for _, text in self._visit.place.notes if text != _STALE_CLICK
+        ]
+
+    def _is_first_of_its_turn(self, message, kind):
+        """A remark does not name its turn. One that was posted again stands right above its copy."""
+        replies = self._visit.place.replies
+        copied = any(later.text == message.text for later in replies[replies.index(message) + 1 :][:1])
+        return self.remarks[kind] < len(self._visit.turns) and not (copied and message in self._excuses)
+
+    def _excused(self, message, kind):
+        if cause := self._excuses.get(message):
+            self.duplicates.append((kind, cause))
+        return bool(cause)
