@@ -26,10 +26,10 @@ class Replica(BridgeProcess):
         self.name = name
         self.ambush = None
 
-    async def at_next_call(self, endings, strike):
-        """Strike as a POST to such a path arrives, or soon if none does. The call waits for the strike."""
+    async def at_next_call(self, endings, strike, *, after_effect):
+        """Strike at the next POST to such a path, or soon if none comes. The call waits out the strike."""
         reached, struck = asyncio.Event(), asyncio.Event()
-        self.ambush = endings, reached, struck
+        self.ambush = (endings, after_effect), reached, struck
         with suppress(TimeoutError):
             async with asyncio.timeout(_AMBUSH_SECONDS):
                 await reached.wait()
@@ -39,11 +39,12 @@ class Replica(BridgeProcess):
         finally:
             struck.set()
 
-    async def calling(self, request):
-        if self.ambush and request.method == "POST" and request.path.endswith(self.ambush[0]):
-            (_, reached, struck), self.ambush = self.ambush, None
-            # Once its sender is dead, a body that has not been read is gone.
-            await request.read()
+    async def calling(self, request, *, after_effect):
+        if not self.ambush or request.method != "POST":
+            return
+        (endings, wanted), reached, struck = self.ambush
+        if request.path.endswith(endings) and after_effect == wanted:
+            self.ambush = None
             reached.set()
             await struck.wait()
 
@@ -84,6 +85,9 @@ class Fleet:
 
     @web.middleware
     async def _watch(self, request, handler):
-        if replica := self._by_port.get(request.url.port):
-            await replica.calling(request)
-        return await handler(request)
+        if not (replica := self._by_port.get(request.url.port)):
+            return await handler(request)
+        await replica.calling(request, after_effect=False)
+        response = await handler(request)
+        await replica.calling(request, after_effect=True)
+        return response

@@ -86,8 +86,10 @@ class Havoc:
             self.check_alive(replica)
             strike = partial(self._strike, replica, kind, dice)
             # Left to chance, few strikes would land in the middle of a write.
-            aimed = kind != TERM and dice.random() < 0.5
-            await (replica.at_next_call(dice.choice(_WRITES), strike) if aimed else strike())
+            if kind != TERM and dice.random() < 0.5:
+                await replica.at_next_call(dice.choice(_WRITES), strike, after_effect=dice.random() < 0.6)
+            else:
+                await strike()
             await asyncio.sleep(dice.uniform(0.1, 0.5))
             await self._revive(replica)
 
