@@ -38,25 +38,52 @@ def figures(run):
         },
         "new chains from a duplicate": remarks["new chain"],
         "errors logged": sum(entry.get("level") == "error" for _, _, entry in _logs(run)),
-        "broken promises": sum(len(judgement.broken) for judgement in judgements) + len(run.havoc.problems),
+        "broken promises": sum(len(judgement.broken) for judgement in judgements)
+        + len(run.havoc.problems)
+        + len(_slow_exits(run)),
     }
     return "\n".join(f"{name:35} {value}" for name, value in rows.items())
 
 
 def evidence(run):
     logs = list(_logs(run))
+    for strike in _slow_exits(run):
+        story = [
+            (at, _logged(r, entry))
+            for at, r, entry in logs
+            if r == strike.target and strike.at - 1 < at < strike.until
+        ]
+        yield _told(
+            run,
+            [f"BROKEN: replica {strike.target} was slow to exit on SIGTERM"],
+            story,
+            strike.at,
+            strike.until,
+        )
     for visit, judgement in run.judgements.items():
         if judgement.broken:
-            story = sorted([*_calls(run, visit), *_log_lines(visit, logs)])
-            start = visit.sent[0].versions[0].at
-            end = max((at for at, _ in story), default=start)
-            story += [
-                (s.at, f"*** {s.kind}: {s.target}, for {s.until - s.at:.1f} s")
-                for s in run.havoc.strikes
-                if s.until > start and s.at < end
-            ]
-            lines = [f"{at - run.began_at:9.3f} {line}" for at, line in sorted(story)]
-            yield "\n".join([*(f"BROKEN: {b}" for b in judgement.broken), visit.place.transcript(), *lines])
+            story = [*_calls(run, visit), *_log_lines(visit, logs)]
+            heading = [*(f"BROKEN: {broken}" for broken in judgement.broken), visit.place.transcript()]
+            yield _told(run, heading, story, min(story)[0], max(story)[0])
+
+
+def _slow_exits(run):
+    return [s for s in run.havoc.strikes if s.kind == TERM and s.until - s.at > run.exit_seconds]
+
+
+def _told(run, heading, story, start, end):
+    strikes = [
+        (s.at, f"*** {s.kind}: {s.target}, for {s.until - s.at:.1f} s")
+        for s in run.havoc.strikes
+        if s.until > start and s.at < end
+    ]
+    return "\n".join(
+        [*heading, *(f"{at - run.began_at:9.3f} {line}" for at, line in sorted(story + strikes))]
+    )
+
+
+def _logged(replica, entry):
+    return f"{replica} logs " + " ".join(f"{key}={value}" for key, value in entry.items())
 
 
 def _calls(run, visit):
@@ -86,7 +113,7 @@ def _log_lines(visit, logs):
     ids -= {None, ""}
     for at, replica, entry in logs:
         if entry.get("conversation") in ids:
-            yield at, f"{replica} logs " + " ".join(f"{key}={value}" for key, value in entry.items())
+            yield at, _logged(replica, entry)
 
 
 def _logs(run):

@@ -20,9 +20,9 @@ _SETTLE_SECONDS = 90
 
 
 class Run:
-    def __init__(self, seed, turns, kills, *, conversations=40, quiet_seconds=20):
+    def __init__(self, seed, turns, kills, *, conversations=40, quiet_seconds=20, exit_seconds=5):
         """`conversations` go on at once. The verdict waits until the chats have been still for `quiet_seconds`."""
-        self.seed, self._turns, self._kills = seed, turns, kills
+        self.seed, self.exit_seconds, self._turns, self._kills = seed, exit_seconds, turns, kills
         self._conversations, self._quiet_seconds = conversations, quiet_seconds
         self.world, self.visits, self.judgements = World(), {}, {}
         self.fleet = Fleet(self.world)
