@@ -41,12 +41,15 @@ class Judgement:
         self._check_the_rest(others + [m for rest in (*answers.values(), *cards.values()) for m in rest])
 
     def _check_messages(self):
-        heard = Counter(name for names in self._visit.heard() for name in names)
+        requests, reasons = map(Counter, self._visit.heard())
         for message in self._visit.sent:
+            # A denial has no room for a quote, so a reply to a person is a request even if it also denies.
+            quotes = not message.wire.get("reply_to_message", {}).get("from", {}).get("is_bot", True)
+            times = requests[message.text] + reasons[message.text] * (not (quotes and self._visit.is_chain))
             if not message.acked:
                 self.broken.append(f"{message.text} was never acknowledged")
-            if heard[message.text] != 1:
-                self.broken.append(f"{message.text} reached the agent {heard[message.text]} times")
+            if times != 1:
+                self.broken.append(f"{message.text} reached the agent {times} times")
 
     def _check_order(self):
         """Slack's events race each other, so there a message is earlier only if it was acknowledged by then."""
