@@ -1,11 +1,9 @@
 """Takes Slack's events through Bolt, and acknowledges each only after intake has stored it."""
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-import aiohttp
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
@@ -19,9 +17,7 @@ from adapters.slack.socket_mode import SocketMode
 from adapters.slack.text import Json
 from bridge.chat.errors import PlatformError, Unavailable
 from bridge.chat.inbound import Receiver
-from bridge.chat.jsontext import load_json
 
-_PING_SECONDS = 6
 _ANY = re.compile("")
 
 
@@ -59,34 +55,6 @@ class Listener:
             return await to_aiohttp_response(await self._app.async_dispatch(await to_bolt_request(request)))
         except ValueError:
             return web.Response(status=400)
-
-    async def read_socket(self, session: aiohttp.ClientSession, url: str) -> None:
-        """One Socket Mode connection. The SDK's client would reconnect unseen, for ever, on a spent ticket."""
-        with translated():
-            closing = aiohttp.ClientWSTimeout(ws_close=0.5)
-            async with session.ws_connect(url, heartbeat=_PING_SECONDS, timeout=closing) as socket:
-                await self._read_frames(socket)
-
-    async def _read_frames(self, socket: aiohttp.ClientWebSocketResponse) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            async for message in socket:
-                frame = (
-                    load_json(message.data) if message.type == aiohttp.WSMsgType.TEXT and message.data else {}
-                )
-                if frame.get("type") == "disconnect":
-                    return
-                if frame.get("type") == "hello":
-                    self._receiver.hearing(True)
-                elif "envelope_id" in frame:
-                    tasks.create_task(self._dispatch(socket, frame))
-
-    async def _dispatch(self, socket: aiohttp.ClientWebSocketResponse, frame: Json) -> None:
-        response = await self._app.async_dispatch(
-            AsyncBoltRequest(mode="socket_mode", body=frame.get("payload", {}))
-        )
-        if response.status < 500:
-            with suppress(aiohttp.ClientError, OSError):
-                await socket.send_json({"envelope_id": frame["envelope_id"]})
 
     async def _take(self, payload: Json) -> bool:
         return (

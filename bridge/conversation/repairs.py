@@ -28,24 +28,8 @@ class Repairs(Activity):
         return min((late.check_at for _, late in self._waiting()), default=None)
 
     async def step(self) -> None:
-        conversation, services = self.conversation, self.services
-        entry, late = self._waiting()[0]
-        ledger = await Ledger(conversation.lease, late.reply_id).load()
-        if ledger.closed_turn and ledger.closed_turn.outcome != Outcome.SET_ASIDE:
-            reply = Reply(conversation, ledger.closed_turn, ledger)
-            if reply.record.start:
-                await Patience(services.forward, services.policy.template_id, 0, None)(reply.catch_up)
-            delivery = reply.delivery
-        else:
-            # A notice is never edited, so all that can be wrong with it is a second copy. A turn that was
-            # set aside may fail again if it is replayed, so its dead buttons are simply taken away.
-            dead = [
-                Part(key.rpartition("/")[0], None)
-                for key, shown in ledger.entries.items()
-                if shown.has_buttons
-            ]
-            apology = conversation.words(None).panel("turn.unshowable")
-            delivery = Delivery(services.outlet, conversation, ledger, late.reply_to, lambda: dead, apology)
+        conversation, (entry, late) = self.conversation, self._waiting()[0]
+        delivery = await self._delivery(late, await Ledger(conversation.lease, late.reply_id).load())
         await delivery.doubt(late)
         await delivery.converge()
         log.info("reply repaired", turn=late.reply_id)
@@ -56,6 +40,25 @@ class Repairs(Activity):
         log.warning("repair dropped", error=type(error).__name__)
         self.conversation.consume([self._waiting()[0][0]])
         await self.conversation.save()
+
+    async def _delivery(self, late: LateWrite, ledger: Ledger) -> Delivery:
+        conversation, services, turn = self.conversation, self.services, ledger.closed_turn
+        parts = []
+        if turn and turn.outcome == Outcome.SET_ASIDE:
+            # A replay may be the very thing that failed, so its dead buttons are simply taken away.
+            parts = [
+                Part(key.rpartition("/")[0], None)
+                for key, shown in ledger.entries.items()
+                if shown.has_buttons
+            ]
+        elif turn and late.message_id:
+            reply = Reply(conversation, turn, ledger)
+            if turn.start:
+                await Patience(services.forward, services.policy.template_id, 0, None)(reply.catch_up)
+            return reply.delivery
+        # Otherwise all that can be wrong is a second copy: a notice is never edited.
+        apology = conversation.words(None).panel("turn.unshowable")
+        return Delivery(services.outlet, conversation, ledger, late.reply_to, lambda: parts, apology)
 
     def _waiting(self) -> list[tuple[InboxEntry, LateWrite]]:
         """The open turn sees to its own, and so does a notice that is being said."""

@@ -38,16 +38,17 @@ class Planner:
 
     def next_write(self, parts: list[Part], ledger: Mapping[str, LedgerEntry]) -> Write | None:
         """What is owed goes in order. Of the rest, the most important goes first."""
+        # First, because what says so is lost if the piece is deleted.
+        if doubled := next((key for key, entry in ledger.items() if entry.maybe_doubled), None):
+            return Write(doubled, Action.READ, Priority.OWED)
         optional = []
         for part in parts:
             write = next(self._writes(part, ledger), None)
             if write and not write.priority.optional:
                 return write
             optional += [write] if write else []
-        for key, entry in ledger.items():
-            if entry.maybe_doubled or key.startswith(STRAY):
-                return Write(key, Action.READ if entry.maybe_doubled else Action.DELETE, Priority.OWED)
-        return min(optional, key=lambda write: write.priority, default=None)
+        strays = (Write(key, Action.DELETE, Priority.OWED) for key in ledger if key.startswith(STRAY))
+        return next(strays, None) or min(optional, key=lambda write: write.priority, default=None)
 
     def _writes(self, part: Part, ledger: Mapping[str, LedgerEntry]) -> Iterator[Write]:
         text = part.content if isinstance(part.content, Markdown) else None

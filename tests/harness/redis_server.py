@@ -13,7 +13,9 @@ from playground.process import free_port
 
 
 class RedisServer:
-    def __init__(self, directory, *options):
+    def __init__(self, directory, *options, configuration=None):
+        """A Sentinel needs a `configuration`: the text of its file."""
+        self.configuration = configuration
         self.directory, self.options, self.port = directory, options, free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, decode_responses=True, retry=Retry(NoBackoff(), 0))
@@ -31,7 +33,11 @@ class RedisServer:
         program = shutil.which("redis-server") or shutil.which("valkey-server") or "redis-server"
         log = self.directory / "redis.log"
         place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", self.directory, "--logfile", log]
-        self.process = subprocess.Popen([program, *place, "--save", "", *self.options])
+        first = ["--save", ""]
+        if self.configuration:
+            first = [self.directory / "redis.conf"]
+            first[0].write_text(self.configuration)
+        self.process = subprocess.Popen([program, *first, *place, *self.options])
         deadline = time.monotonic() + 30
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(redis.ConnectionError):

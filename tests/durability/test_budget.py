@@ -1,0 +1,131 @@
+"""One rate budget for all replicas."""
+
+import asyncio
+
+import pytest
+
+from bridge.chat.adapter import Cost, Limit
+from bridge.delivery.budget import Budget, Priority
+from bridge.store.buckets import Buckets, Reservation
+from bridge.store.database import Database
+from bridge.store.keys import Keys
+from bridge.store.space import Space
+from tests.durability.probes import at_rest, begin, finish, half_written, keys
+from tests.harness import eventually
+
+# It does not refill within a test.
+EDITS = Cost("edits", (Limit("edits", 10, 0.001),))
+REAL_LIMITS = {"SLACK_RATE_FACTOR": None, "TELEGRAM_RATE_FACTOR": None}
+
+
+@pytest.fixture
+async def space(redis_server):
+    database = Database(redis_server.url)
+    yield Space(database, Keys("slack", "B"))
+    await database.close()
+
+
+async def granted(buckets, headroom, reservation=None):
+    """How many calls are let through, one after another."""
+    count = 0
+    while await buckets.take(EDITS, headroom, reservation) is None:
+        count += 1
+    return count
+
+
+async def test_the_limits_can_be_raised(space):
+    assert await granted(Buckets(space, 3), 0) == 30
+
+
+async def test_only_a_last_edit_may_spend_what_unfinished_messages_have_reserved(space):
+    buckets = Buckets(space, 1)
+    for name in "abc":
+        assert await buckets.take(EDITS, 0.1, Reservation(name, EDITS.limits)) is None
+
+    assert await granted(buckets, 0.4, Reservation("a", EDITS.limits)) == 1
+    assert await granted(buckets, 0) == 3
+    assert await granted(buckets, None) == 3
+
+
+async def test_no_draft_is_begun_whose_last_edit_could_not_be_paid_for(space):
+    buckets, post = Buckets(space, 1), Cost("posts", ())
+    drafts = [Reservation(str(number), EDITS.limits) for number in range(10)]
+
+    begun = [await buckets.take(post, 0.1, draft) is None for draft in drafts]
+    assert begun == [True] * 6 + [False] * 4
+
+    await buckets.unreserve(drafts[0])
+    assert await buckets.take(post, 0.1, drafts[-1]) is None
+
+
+async def test_a_last_edit_does_not_wait_behind_live_ones(space):
+    budget = Budget(Buckets(space, 1))
+    live = [asyncio.create_task(budget.spend(EDITS, Priority.LIVE_EDIT)) for _ in range(20)]
+    await eventually(lambda: sum(task.done() for task in live) == 6)
+
+    await budget.spend(EDITS, Priority.LAST_EDIT)
+
+    assert sum(task.cancel() for task in live) == 14
+
+
+async def test_two_replicas_together_stay_within_the_platforms_limits(bridges, forward, platform):
+    platform.limits.on = True
+    forward.script = lambda turn: turn.say("One two three four five six", seconds=1)
+    for _ in range(2):
+        await bridges.start(BRIDGE_MAX_TURNS=3, **REAL_LIMITS)
+    first = platform.shared()
+    places = [first, *(first.sibling() for _ in range(5))]
+
+    for place in places:
+        place.say("Count")
+
+    await eventually(lambda: all(place.texts == ["One two three four five six"] for place in places))
+    assert platform.limits.refused == 0
+
+
+async def test_a_finished_turn_leaves_no_reservation(bridge, forward, place, by_hand, redis_server):
+    turn, draft, _ = await half_written(forward, place)
+    assert keys(redis_server, "reserved")
+
+    finish(turn, draft)
+
+    await eventually(lambda: at_rest(redis_server))
+    assert not keys(redis_server, "reserved")
+
+
+async def test_a_429_from_slack_pauses_that_method_on_every_replica_and_no_other(
+    bridges, forward, slack, by_hand, redis_server
+):
+    for _ in range(2):
+        await bridges.start(BRIDGE_MAX_TURNS=2)
+    places = [slack.shared() for _ in range(3)]
+    started = [await half_written(forward, place) for place in places]
+    slack.faults.throttle("edit", seconds=3)
+    started[0][1].add(" more")
+    await eventually(lambda: keys(redis_server, "pause"))
+
+    for turn, draft, _ in started:
+        finish(turn, draft)
+    other = slack.shared()
+    await (await begin(forward, other)).say("Posted.", deltas=False)
+
+    await eventually(lambda: all(place.texts == ["Half and the rest."] for place in places))
+    refused, *edits = slack.calls_to("edit")
+    assert len(edits) == 3
+    assert other.replies[0].versions[0].at < refused.at + 3 <= edits[0].at
+
+
+async def test_a_429_from_telegram_pauses_that_chat_and_no_other(bridge, forward, telegram, redis_server):
+    forward.script = lambda turn: turn.say("Posted.", deltas=False)
+    limited, other = telegram.shared(), telegram.private()
+    beside = limited.sibling()
+    telegram.faults.throttle("post", seconds=3)
+    limited.say("One")
+    await eventually(lambda: keys(redis_server, "pause"))
+
+    beside.say("Two")
+    other.say("Three")
+
+    await eventually(lambda: all(place.texts == ["Posted."] for place in (limited, beside, other)))
+    limited_at, beside_at, other_at = (place.replies[0].versions[0].at for place in (limited, beside, other))
+    assert other_at < telegram.calls_to("post")[0].at + 3 <= min(limited_at, beside_at)

@@ -1,0 +1,185 @@
+"""Delivery's planner and writer, against a chat and a ledger in memory."""
+
+import asyncio
+from types import SimpleNamespace
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bridge.chat.adapter import Cost, Target
+from bridge.chat.address import Address
+from bridge.chat.errors import MessageGone
+from bridge.chat.parts import Markdown, Panel, Part, Span
+from bridge.delivery.outlet import Outlet
+from bridge.delivery.pieces import Renderer
+from bridge.delivery.plan import STRAY, Planner
+from bridge.delivery.writer import Writer
+from bridge.store.records import LedgerEntry
+
+LENGTH = 24
+TARGET = Target(Address("chat"), "0")
+WORDS = st.lists(st.sampled_from(["one ", "three ", "eleven\n", "好。", "\n\n"]), max_size=16).map("".join)
+
+
+class Crash(BaseException):
+    pass
+
+
+class World:
+    """The adapter and the ledger. Each step of either may meet the next of the faults."""
+
+    traits = SimpleNamespace(name="memory", reads_threads=True)
+    reply_id = "turn"
+
+    def __init__(self, faults=()):
+        self.messages, self.tags, self.entries, self.faults = {}, {}, {}, list(faults)
+
+    def add(self, key, text):
+        message_id = str(len(self.tags) + 1)
+        self.messages[message_id], self.tags[message_id] = text, f"{self.reply_id}/{key}"
+        return message_id
+
+    def shown(self):
+        return sorted((self.tags[name], text) for name, text in self.messages.items())
+
+    def stumble(self):
+        if self.faults and self.faults.pop():
+            raise Crash
+
+    def cost(self, action, address):
+        return Cost("", ())
+
+    async def post(self, target, payload, tag):
+        self.stumble()
+        return self.add(tag.partition("/")[2], payload["text"])
+
+    async def edit(self, address, message_id, payload):
+        self.stumble()
+        if message_id not in self.messages:
+            raise MessageGone
+        self.messages[message_id] = payload["text"]
+
+    async def delete(self, address, message_id):
+        self.stumble()
+        if self.messages.pop(message_id, None) is None:
+            raise MessageGone
+
+    async def find(self, target, tag):
+        later = (name for name in self.messages if int(name) > int(target.reply_to))
+        return next((name for name in later if self.tags[name] == tag), None)
+
+    async def write(self, key, entry, link=False):
+        self.stumble()
+        self.entries[key] = entry
+
+    async def erase(self, key):
+        self.stumble()
+        self.entries.pop(key, None)
+
+    async def deliver(self, parts):
+        """As a new owner would, until the chat is settled or the owner crashes."""
+        planner, writer = (
+            Planner(Renderer(render, LENGTH), Panel(())),
+            Writer(Outlet(self, None, None), None, self),
+        )
+        for _ in range(200):
+            if (write := planner.next_write(parts, self.entries)) is None:
+                return True
+            try:
+                await writer.make(write, TARGET)
+            except Crash:
+                return False
+        raise AssertionError("Delivery goes round in circles")
+
+
+def render(content):
+    text = (content.source if isinstance(content, Markdown) else content.text).strip()
+    return None if len(text) > LENGTH else {"text": text} if text else {}
+
+
+def wanted(parts):
+    renderer = Renderer(render, LENGTH)
+    pieces = ((part.key, enumerate(renderer.pieces(part))) for part in parts)
+    return sorted((f"turn/{key}/{n}", piece.form.body["text"]) for key, each in pieces for n, piece in each)
+
+
+def layouts(*, whole):
+    panels = st.none() | st.sampled_from("ab").map(lambda text: Panel((Span(text),)))
+    texts = st.builds(Markdown, WORDS, st.just(True) if whole else st.booleans())
+    contents = st.tuples(texts, panels, texts, panels)
+    return contents.map(
+        lambda each: [
+            Part(f"part:{n}", content, live=not getattr(content, "whole", True))
+            for n, content in enumerate(each)
+        ]
+    )
+
+
+STATES = ["shown", "in doubt", "deleted", "maybe posted", "never posted", "doubled", "stray"]
+LEDGERS = st.dictionaries(
+    st.builds("part:{}/{}".format, st.integers(0, 3), st.integers(0, 4)),
+    st.tuples(
+        st.sampled_from(STATES), st.sampled_from(["a", "one", "x"]), st.integers(0, 200), st.booleans()
+    ),
+)
+FAULTS = st.lists(st.sampled_from([False, False, False, True]), max_size=40)
+
+
+def plant(world, key, state, text, length, unfinished):
+    entry = LedgerEntry("chat", length=length, unfinished=unfinished)
+    message_id = "" if state == "never posted" else world.add(key, text)
+    if state in ("maybe posted", "never posted"):
+        entry.maybe_posted = True
+    else:
+        entry.message_id = message_id
+    if state == "shown":
+        entry.digest = Renderer(render, LENGTH).form(Panel((Span(text),))).digest
+    elif state == "deleted":
+        del world.messages[message_id]
+    elif state == "doubled":
+        world.add(key, "a late copy")
+        entry.maybe_doubled = True
+    elif state == "stray":
+        key = STRAY + message_id
+    world.entries[key] = entry
+
+
+@settings(max_examples=200)
+@given(LEDGERS, st.lists(layouts(whole=False), max_size=3), layouts(whole=True), FAULTS)
+def test_delivery_converges_from_any_ledger_through_any_crashes(ledger, earlier, parts, faults):
+    async def run():
+        for layout in earlier:
+            await world.deliver(layout)
+        while not await world.deliver(parts):
+            pass
+
+    world = World(faults)
+    for key, state in ledger.items():
+        plant(world, key, *state)
+
+    asyncio.run(run())
+
+    assert world.shown() == wanted(parts)
+
+
+@settings(max_examples=200)
+@given(WORDS, st.lists(st.integers(0, 100), min_size=1, max_size=8), FAULTS)
+def test_a_recovered_turn_never_shortens_a_shown_draft(text, recovered_lengths, faults):
+    """Each new owner has rebuilt some beginning of the draft, which may be shorter than the last one's."""
+
+    def shown():
+        return "".join("".join(message.split()) for _, message in world.shown())
+
+    async def run():
+        for length in recovered_lengths:
+            found = shown()
+            if await world.deliver([Part("text", Markdown(text[:length], whole=False), live=True)]):
+                assert shown().startswith(found)
+        while not await world.deliver([Part("text", Markdown(text))]):
+            pass
+
+    world = World(faults)
+
+    asyncio.run(run())
+
+    assert shown() == "".join(text.split())

@@ -1,0 +1,184 @@
+"""Redis goes away, and comes in several kinds."""
+
+import signal
+from contextlib import ExitStack
+
+import pytest
+import trustme
+
+from bridge.store import database
+from playground.process import free_port
+from tests.durability.probes import finish, half_written, logged, only
+from tests.harness import eventually, never
+from tests.harness.redis_server import RedisServer
+
+
+async def status(bridge):
+    return (await bridge.get("/readyz"))[0]
+
+
+def killed(server):
+    server.kill()
+    return server.start
+
+
+def frozen(server):
+    server.process.send_signal(signal.SIGSTOP)
+    return lambda: server.process.send_signal(signal.SIGCONT)
+
+
+def full(server):
+    server.client.config_set("maxmemory", 1)
+    return lambda: server.client.config_set("maxmemory", 0)
+
+
+def demoted(server):
+    server.client.replicaof("127.0.0.1", free_port())
+    return lambda: server.client.replicaof("NO", "ONE")
+
+
+@pytest.mark.parametrize("outage", [killed, frozen, full, demoted])
+async def test_nothing_is_acknowledged_while_redis_is_away_and_all_goes_on_afterwards(
+    own_redis, bridges, world, forward, by_hand, outage, monkeypatch
+):
+    monkeypatch.setattr(database, "CALL_SECONDS", 1)
+    bridge = await bridges.start(timing={"lease_seconds": 1})
+    places = [world.slack.shared(), world.telegram.private()]
+    started = [await half_written(forward, place) for place in places]
+
+    restore = outage(own_redis)
+    forward.script = lambda turn: turn.say("Next.")
+    messages = [place.say("And then?") for place in places]
+    for turn, draft, _ in started:
+        finish(turn, draft)
+    assert await status(bridge) == 503
+    await never(lambda: any(message.acked for message in messages))
+    restore()
+
+    await eventually(lambda: all(place.texts == ["Half and the rest.", "Next."] for place in places))
+    await eventually(lambda: all(message.acked for message in messages))
+    assert len(forward.turns) == 4
+    assert await status(bridge) == 200
+
+
+async def test_a_webhook_is_refused_while_redis_is_away(
+    own_redis, bridges, platform, place, echo, monkeypatch
+):
+    monkeypatch.setattr("bridge.intake.intake._STORE_SECONDS", 0.2)
+    await bridges.start(webhooks=True)
+    own_redis.kill()
+    message = place.say("again")
+    await eventually(lambda: message.parcels[0].attempts > 1)
+    assert not message.acked
+
+    own_redis.start()
+
+    await eventually(lambda: message.acked and place.texts == ["Heard again"])
+
+
+@only("telegram")
+async def test_a_bridge_that_starts_before_redis_waits_for_it(own_redis, bridges, place, echo):
+    own_redis.kill()
+    await bridges.start(wait=False)
+    place.say("early")
+    await eventually(lambda: logged(bridges, "waiting for redis"))
+
+    own_redis.start()
+
+    await eventually(lambda: place.showing("Heard early"))
+
+
+@only("telegram")
+async def test_a_process_exits_cleanly_while_redis_and_the_platform_hang(
+    own_redis, bridges, forward, platform, place, by_hand
+):
+    process = await bridges.spawn()
+    _, draft, _ = await half_written(forward, place)
+    held = platform.faults.hold("edit")
+    draft.add(" more")
+    await held.reached.wait()
+    frozen(own_redis)
+
+    assert await process.stop() == 0
+
+
+@only("telegram")
+async def test_redis_with_tls_and_a_password(own_redis, bridges, place, echo, tmp_path):
+    authority, port = trustme.CA(), free_port()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
+    files = ["tls-cert-file", str(tmp_path / "server.pem"), "tls-key-file", str(tmp_path / "server.pem")]
+    own_redis.client.config_set(
+        *files, "tls-auth-clients", "no", "tls-port", port, "requirepass", "p@ss/word"
+    )
+
+    await bridges.start(
+        REDIS_URL=f"rediss://:p%40ss%2Fword@127.0.0.1:{port}/0?ssl_ca_certs={tmp_path}/ca.pem"
+    )
+    place.say("secret")
+
+    await eventually(lambda: place.showing("Heard secret"))
+
+
+@only("telegram")
+async def test_a_redis_user_without_channels_is_only_slower(own_redis, bridges, place, echo):
+    own_redis.client.execute_command("ACL SETUSER bridge on >word ~{im-bridge}:* +@all resetchannels")
+
+    await bridges.start(REDIS_URL=f"redis://bridge:word@127.0.0.1:{own_redis.port}/0")
+    place.say("slowly")
+
+    await eventually(lambda: place.showing("Heard slowly"))
+
+
+@pytest.mark.parametrize("policy", ["noeviction", "volatile-lru", "allkeys-lfu"])
+async def test_an_eviction_policy_draws_a_warning(own_redis, bridges, policy):
+    own_redis.client.config_set("maxmemory-policy", policy)
+
+    await bridges.start()
+
+    warned = [entry["policy"] for entry in logged(bridges, "redis may evict our keys")]
+    assert warned == ([] if policy == "noeviction" else [policy])
+
+
+@pytest.fixture
+def sentinel(tmp_path_factory):
+    """A primary, its replica, and the address of a Sentinel that watches them."""
+    with ExitStack() as servers:
+
+        def start(*options, configuration=None):
+            server = RedisServer(tmp_path_factory.mktemp("redis"), *options, configuration=configuration)
+            return servers.enter_context(server)
+
+        primary = start("--repl-diskless-sync-delay", "0")
+        replica = start("--replicaof", "127.0.0.1", str(primary.port))
+        watch = [f"monitor main 127.0.0.1 {primary.port} 1", "down-after-milliseconds main 1500"]
+        watcher = start("--sentinel", configuration="".join(f"sentinel {line}\n" for line in watch))
+        yield primary, replica, watcher
+
+
+@pytest.mark.parametrize("failure", [killed, frozen])
+async def test_a_sentinel_failover_in_the_middle_of_a_reply(
+    sentinel, bridges, world, forward, by_hand, failure
+):
+    primary, replica, watcher = sentinel
+    await eventually(lambda: watcher.client.sentinel_slaves("main"))
+    await bridges.start(REDIS_URL=f"redis+sentinel://127.0.0.1:{free_port()},127.0.0.1:{watcher.port}/main")
+    places = [world.slack.shared(), world.telegram.private()]
+    started = [await half_written(forward, place) for place in places]
+    await eventually(lambda: knows_both_replies(replica))
+
+    failure(primary)
+    forward.script = lambda turn: turn.say("Next.")
+    for place, (turn, draft, _) in zip(places, started, strict=True):
+        finish(turn, draft)
+        place.say("And then?")
+
+    await eventually(lambda: all(place.texts == ["Half and the rest.", "Next."] for place in places), 40)
+    assert replica.client.role()[0] == "master"
+    assert len(forward.turns) == 4
+
+
+def knows_both_replies(replica):
+    """Replication is asynchronous, and this test is not about what that can lose."""
+    ledgers = [replica.client.hvals(key) for key in replica.client.keys("*:ledger:*")]
+    return len(ledgers) == 2 and not any('"message_id":""' in entry for ledger in ledgers for entry in ledger)
