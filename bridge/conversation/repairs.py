@@ -1,4 +1,4 @@
-"""Puts right a finished reply that a late write may have spoiled, by showing it again."""
+"""Puts right a reply that a late or unanswered write may have spoiled."""
 
 import structlog
 
@@ -8,8 +8,12 @@ from bridge.conversation.patience import Patience
 from bridge.conversation.reply import Reply
 from bridge.conversation.state import Conversation
 from bridge.delivery.delivery import Delivery
+from bridge.delivery.plan import piece_key
 from bridge.store.ledger import Ledger
-from bridge.store.records import InboxEntry, LateWrite
+from bridge.store.records import InboxEntry, LateWrite, Press
+from bridge.turn.cards import card_key
+from bridge.turn.choice import handle
+from bridge.turn.questions import question_key
 from bridge.turn.record import Outcome
 
 log = structlog.get_logger()
@@ -21,6 +25,23 @@ def drop_repeats(conversation: Conversation) -> bool:
     last = {(late.reply_id, late.key, late.message_id): entry.id for entry, late in waiting}
     conversation.consume(entry for entry, _ in waiting if entry.id not in last.values())
     return len(last) < len(waiting)
+
+
+async def recognise_pressed(reply: Reply) -> None:
+    """A card whose post had no answer is unknown to the ledger, until a press on it gives its id."""
+    seen: set[str] = set()
+    # More may arrive meanwhile, and the caller is about to take them all.
+    while fresh := [pair for pair in reply.conversation.items(Press) if pair[0].id not in seen]:
+        entry, press = fresh[0]
+        seen.add(entry.id)
+        call = next(
+            (call for call in reply.turn.calls.values() if handle(call.id) == press.choice.call), None
+        )
+        if call and press.message_id and press.chat == reply.conversation.address.chat:
+            key = question_key(call, press.choice.question) if call.questions else card_key(call)
+            shown = reply.delivery.entry(key)
+            if not shown or shown.message_id != press.message_id:
+                await reply.delivery.doubt(LateWrite(reply.record.id, piece_key(key, 0), press.message_id))
 
 
 class Repairs(Activity):

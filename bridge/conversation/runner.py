@@ -10,6 +10,7 @@ from bridge.conversation.decisions import Decisions
 from bridge.conversation.following import follow
 from bridge.conversation.opening import Opening
 from bridge.conversation.patience import Patience
+from bridge.conversation.repairs import recognise_pressed
 from bridge.conversation.reply import Reply
 from bridge.conversation.stopping import halt
 from bridge.delivery.plan import Write
@@ -84,6 +85,7 @@ class Runner:
     async def _act(self) -> None:
         reply, conversation = self._reply, self._conversation
         await self._patiently(reply.find_unseen_calls)
+        await recognise_pressed(reply)
         if self._decisions.take_input() | pauses.keep_time(reply) | self._unsaved:
             self._unsaved = False
             await conversation.save()

@@ -35,6 +35,9 @@ class Command:
 class Press:
     choice: Choice
     sender: Person
+    chat: str = ""
+    message_id: str = ""
+    """The message that bears the button, where the platform cannot be asked what the bot has posted."""
     kind: Literal["press"] = "press"
 
 
