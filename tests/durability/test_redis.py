@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import ExitStack
+from itertools import chain
 
 import pytest
 import trustme
@@ -102,22 +103,43 @@ async def test_a_process_exits_cleanly_while_redis_and_the_platform_hang(
     assert await process.stop() == 0
 
 
-@only("telegram")
-async def test_redis_with_tls_and_a_password(own_redis, bridges, place, echo, tmp_path):
-    authority, port = trustme.CA(), free_port()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
-    files = ["tls-cert-file", str(tmp_path / "server.pem"), "tls-key-file", str(tmp_path / "server.pem")]
-    own_redis.client.config_set(
-        *files, "tls-auth-clients", "no", "tls-port", port, "requirepass", "p@ss/word"
-    )
+@pytest.fixture
+def tls(tmp_path):
+    """A server's settings, without its port."""
+    authority, ca, own = trustme.CA(), str(tmp_path / "ca.pem"), str(tmp_path / "server.pem")
+    authority.cert_pem.write_to_path(ca)
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(own)
+    return {"tls-cert-file": own, "tls-key-file": own, "tls-ca-cert-file": ca, "tls-auth-clients": "no"}
 
-    await bridges.start(
-        REDIS_URL=f"rediss://:p%40ss%2Fword@127.0.0.1:{port}/0?ssl_ca_certs={tmp_path}/ca.pem"
-    )
+
+@pytest.fixture
+def guarded_port(own_redis, tls):
+    port = free_port()
+    own_redis.client.config_set(*chain(*tls.items()), "tls-port", port, "requirepass", "p@ss/word")
+    return port
+
+
+@only("telegram")
+async def test_redis_with_tls_and_a_password(guarded_port, tls, bridges, place, echo):
+    query = f"ssl_ca_certs={tls['tls-ca-cert-file']}"
+    await bridges.start(REDIS_URL=f"rediss://:p%40ss%2Fword@127.0.0.1:{guarded_port}/0?{query}")
     place.say("secret")
 
     await eventually(lambda: place.showing("Heard secret"))
+
+
+@only("telegram")
+async def test_sentinel_with_tls_and_passwords(guarded_port, tls, bridges, place, echo, tmp_path):
+    port = free_port()
+    lines = [*map(" ".join, tls.items()), f"tls-port {port}", "tls-replication yes"]
+    lines += [f"sentinel monitor main 127.0.0.1 {guarded_port} 1", "sentinel auth-pass main p@ss/word"]
+    with RedisServer(tmp_path, "--sentinel", configuration="\n".join(lines)) as watcher:
+        watcher.client.execute_command("ACL SETUSER default >watch")
+        query = f"sentinel_password=watch&ssl_ca_certs={tls['tls-ca-cert-file']}"
+        await bridges.start(REDIS_URL=f"rediss+sentinel://:p%40ss%2Fword@127.0.0.1:{port}/main/1?{query}")
+        place.say("secret")
+
+        await eventually(lambda: place.showing("Heard secret"))
 
 
 @only("telegram")
