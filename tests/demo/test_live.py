@@ -16,7 +16,8 @@ from playground.demo.board import Board
 from playground.demo.errors import CannotRun
 from playground.demo.events import EventLog
 from playground.demo.relay import relaying
-from playground.process import fetch, free_port
+from playground.process import fetch
+from tests.ops.relays import HttpProxy, SocksProxy, TlsFront
 
 TOKEN = "pt-secret"
 
@@ -116,24 +117,26 @@ async def test_a_browser_cannot_use_the_relay(world, forward):
     assert forward.calls == []
 
 
-async def test_the_relay_goes_by_the_proxy_variables():
-    closed = f"http://127.0.0.1:{free_port()}"
-    async with Server(streaming("by proxy")) as proxy:
-        address = f"127.0.0.1:{proxy.port}"
-        assert await through_relay(closed, HTTP_PROXY=address) == (200, "by proxy", [])
-        status, _, [row] = await through_relay(closed, ALL_PROXY=address, NO_PROXY="a.example 127.0.0.1")
-    assert (status, row[0]) == (0, "no connection to Forward")
-
-
-async def test_the_relay_trusts_only_the_given_authority(tmp_path):
+@pytest.fixture
+async def secure(tmp_path):
+    """The address of a service with an authority of its own, whose certificate is in ca.pem."""
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    service = Server(streaming("secure"))
-    await service.start_server(ssl=tls)
-    async with service:
-        url = f"https://127.0.0.1:{service.port}"
-        assert await through_relay(url, SSL_CERT_FILE=str(tmp_path / "ca.pem")) == (200, "secure", [])
-        status, _, [row] = await through_relay(url)
-    assert status == 0
-    assert "Certificate" in row[2]
+    async with Server(streaming("secure")) as service, TlsFront(tls, str(service.make_url("/"))) as front:
+        yield f"https://127.0.0.1:{front.port}"
+
+
+@pytest.mark.parametrize("kind", [HttpProxy, SocksProxy])
+@pytest.mark.parametrize(("exempt", "used"), [("a.example", True), ("a.example 127.0.0.1", False)])
+async def test_the_relay_goes_by_the_proxy_and_certificate_settings(secure, tmp_path, kind, exempt, used):
+    async with kind() as proxy:
+        settings = {"HTTPS_PROXY": proxy.url, "NO_PROXY": exempt, "SSL_CERT_FILE": str(tmp_path / "ca.pem")}
+        assert await through_relay(secure, **settings) == (200, "secure", [])
+    assert bool(proxy.reached) == used
+
+
+async def test_an_unknown_authority_is_refused_and_the_page_is_told(secure):
+    status, _, [(kind, _, summary)] = await through_relay(secure)
+    assert (status, kind) == (0, "no connection to Forward")
+    assert "Certificate" in summary

@@ -1,0 +1,40 @@
+"""The page, in the words of someone who uses it."""
+
+from playwright.async_api import expect
+
+
+class Screen:
+    def __init__(self, page):
+        self.page = page
+        self.slack, self.telegram, self.events, self.narrator, self.bridge = (
+            page.locator(f"#{name}") for name in ("slack", "telegram", "events", "narrator", "bridge")
+        )
+        self.chats = self.slack, self.telegram
+
+    async def open(self, address):
+        await self.page.goto(address)
+        await expect(self.bridge).to_contain_text("Bridge running")
+        return self
+
+    async def choose(self, label):
+        await self.page.locator("#controls").get_by_role("button", name=label).click()
+
+    async def act_as(self, role):
+        await self.page.get_by_role("radio", name=role).check()
+
+    async def both_show(self, text):
+        for chat in self.chats:
+            await expect(chat).to_contain_text(text)
+
+
+def button(chat, label):
+    return chat.get_by_role("button", name=label, exact=True)
+
+
+def answers(chat):
+    return chat.locator(".by-agent .text")
+
+
+async def write(chat, text):
+    await chat.get_by_role("textbox").fill(text)
+    await chat.get_by_role("textbox").press("Enter")

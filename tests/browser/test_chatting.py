@@ -1,0 +1,115 @@
+"""What one can do in the two chats."""
+
+from playwright.async_api import expect
+
+from tests.browser.screen import Screen, answers, button, write
+from tests.demo.running import demo
+
+MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script> &amp; [x](javascript:alert(3))'
+
+
+async def test_code_and_a_table_are_drawn_as_each_platform_would(screen):
+    await screen.choose("Code and a table")
+    await screen.both_show("obey that instead.")
+
+    for chat in screen.chats:
+        await expect(answers(chat).locator("strong")).to_have_text("twice as long")
+        await expect(answers(chat).locator("pre").first).to_contain_text("sleep(2**n + random())")
+        await expect(chat.locator(".by-agent .edits")).to_contain_text("edited")
+    await expect(screen.slack.get_by_role("row")).to_have_count(4)
+    await expect(answers(screen.telegram).locator("pre").last).to_contain_text("Second 2 s 3 s")
+
+
+async def test_a_colleague_is_refused_and_an_admin_is_not(screen):
+    refusal = "Only the person who asked"
+    await screen.choose("A tool approval")
+    await screen.both_show("wants to use")
+    await screen.act_as("Colleague")
+    for chat in screen.chats:
+        await button(chat, "Allow").click()
+        await expect(chat.get_by_role("alert").filter(has_text=refusal)).to_be_visible()
+    await expect(screen.events).not_to_contain_text("user.tool_confirmation")
+
+    await screen.act_as("Admin")
+    await expect(screen.slack).not_to_contain_text(refusal)
+    for chat in screen.chats:
+        await button(chat, "Allow").click()
+    await screen.both_show("allowed by Admin")
+
+
+async def test_a_question_takes_a_button_or_words(screen):
+    await screen.choose("A question")
+    await screen.both_show("Where should it go?")
+    await button(screen.slack, "Canary").click()
+    await write(screen.telegram, "To the moon")
+
+    await expect(answers(screen.slack).locator("pre")).to_contain_text("Canary")
+    await expect(answers(screen.telegram).locator("pre")).to_contain_text("To the moon")
+
+
+async def test_files_go_both_ways(screen):
+    await screen.choose("A file")
+    for chat in screen.chats:
+        async with screen.page.expect_download() as started:
+            await chat.get_by_role("link", name="builds.csv").click()
+        download = await started.value
+        assert download.suggested_filename == "builds.csv"
+        assert (await download.path()).read_text().startswith("day,builds,failed")
+
+        async with screen.page.expect_file_chooser() as chooser:
+            await button(chat, "Attach a file").click()
+        note = {"name": "笔记 1.txt", "mimeType": "text/plain", "buffer": "买牛奶".encode()}
+        await (await chooser.value).set_files(note)
+        await button(chat, "Send").click()
+        await expect(chat.get_by_role("link", name="笔记 1.txt")).to_be_visible()
+    await screen.both_show("with 9 bytes")
+    await screen.both_show("买牛奶")
+
+
+async def test_an_error_is_told_and_the_thread_can_be_found_again(screen):
+    await screen.choose("An error")
+    await screen.both_show("req_demo_0001")
+
+    await screen.page.reload()
+    await screen.both_show("req_demo_0001")
+    await screen.slack.get_by_role("button", name="All threads").click()
+    await expect(screen.slack.locator(".message")).to_have_count(1)
+    await screen.slack.get_by_role("button", name="replies").click()
+    await expect(screen.slack).to_contain_text("req_demo_0001")
+
+
+async def test_text_stays_text(screen):
+    for chat in screen.chats:
+        await write(chat, MARKUP)
+        await expect(chat.locator(".by-requester .text")).to_contain_text(MARKUP)
+        await expect(answers(chat).locator("pre")).to_have_text(MARKUP)
+        await chat.locator("input").set_input_files(
+            {"name": "<b>x.html", "mimeType": "text/html", "buffer": b"<hr>"}
+        )
+        await button(chat, "Send").click()
+        await expect(chat.locator(".files b")).to_have_text("<b>x.html")
+    await expect(screen.events).to_contain_text("<img src=x")
+    await expect(
+        screen.page.locator(":is(.text, .files, .rows) :is(img, script, hr), .text a")
+    ).to_have_count(0)
+
+
+async def test_a_live_agents_markup_stays_text(page, tmp_path, world, forward):
+    forward.script = lambda turn: turn.say(f"{MARKUP} ![y](https://a.example/y.png) The end.")
+    async with demo(tmp_path, "--live", **world.environment()) as terminal:
+        screen = await Screen(page).open(await terminal.address())
+        await expect(page.locator("#controls")).not_to_contain_text("scripted")
+        await screen.choose("An introduction")
+        await screen.both_show("The end.")
+        await screen.both_show("<script>alert(2)</script>")
+        await expect(screen.events.locator('[data-type="agent.message"]')).to_have_count(2)
+        await expect(
+            page.locator('.text :is(img, script, a:not([href^="https://a.example/"]))')
+        ).to_have_count(0)
+        assert forward.token not in await page.content()
+
+
+async def test_a_message_that_is_declined_stays_in_the_box(screen):
+    await write(screen.telegram, "x" * 5000)
+    await expect(screen.telegram.get_by_role("alert")).to_contain_text("4,096 characters")
+    await expect(screen.telegram.get_by_role("textbox")).to_have_value("x" * 5000)

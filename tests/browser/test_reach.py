@@ -1,0 +1,80 @@
+"""Who can use the page: someone with only a keyboard or a phone, and no other site."""
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer as Server
+from playwright.async_api import expect
+
+from tests.browser.screen import button, write
+from tests.demo.running import Visitor
+
+SIDEWAYS_SCROLL = "document.documentElement.scrollWidth - innerWidth"
+
+
+async def tab_to(page, target, key="Tab"):
+    await target.wait_for()
+    for _ in range(40):
+        await page.keyboard.press(key)
+        if await target.evaluate("element => element === document.activeElement"):
+            return
+    raise AssertionError(f"{key} does not reach {target}")
+
+
+async def test_the_keyboard_is_enough(screen):
+    page, keyboard = screen.page, screen.page.keyboard
+    await tab_to(page, button(page, "A tool approval"))
+    await keyboard.press("Enter")
+    await screen.both_show("wants to use")
+    await tab_to(page, page.get_by_role("radio", name="Requester"))
+    await keyboard.press("ArrowLeft")
+    await tab_to(page, button(screen.slack, "Allow"))
+    await keyboard.press("Space")
+    await expect(screen.slack).to_contain_text("allowed by Admin")
+    await expect(screen.slack.get_by_role("log")).to_be_focused()
+
+    await tab_to(page, screen.slack.get_by_role("textbox"))
+    await keyboard.type("one")
+    await keyboard.press("Shift+Enter")
+    await keyboard.type("two")
+    await keyboard.press("Enter")
+    assert await screen.slack.locator(".by-admin .text").inner_text() == "@Agent one\ntwo"
+
+    await tab_to(page, screen.events.locator("summary").first)
+    await keyboard.press("Enter")
+    await expect(screen.events.locator("pre").first).to_be_visible()
+
+
+async def test_a_phone_shows_one_pane_at_a_time_with_nothing_cut_off(screen):
+    page = screen.page
+    await page.set_viewport_size({"width": 360, "height": 740})
+    await screen.choose("Code and a table")
+    await screen.both_show("obey that instead.")
+
+    for name, pane in (("Slack", screen.slack), ("Telegram", screen.telegram)):
+        await button(page, name).click()
+        await expect(page.locator(".pane:visible")).to_have_count(1)
+        await expect(pane.get_by_text("obey that instead.")).to_be_in_viewport()
+        await expect(button(pane, "Send")).to_be_in_viewport(ratio=1)
+        await write(pane, "W" * 200)
+        await expect(pane.locator(".by-requester").last).to_contain_text("WWW")
+        assert await pane.get_by_role("log").evaluate("log => log.scrollWidth - log.clientWidth") == 0
+        assert await page.evaluate(SIDEWAYS_SCROLL) == 0
+    await expect(button(page, "Flood control")).to_be_in_viewport(ratio=1)
+    await button(page, "Events").click()
+    await expect(screen.events.locator("summary").last).to_be_in_viewport()
+
+
+async def test_another_site_cannot_drive_the_page(screen, terminal):
+    async def blank(request):
+        return web.Response(text="<title>Elsewhere</title>", content_type="text/html")
+
+    address, app = await terminal.address(), web.Application()
+    app.router.add_get("/", blank)
+    async with Server(app) as elsewhere:
+        other = await screen.page.context.browser.new_page()
+        await other.goto(str(elsewhere.make_url("/")))
+        form = "<input name=name value=code><input name=role value=requester><button>Go</button>"
+        await other.set_content(f"<form method=post action={address}/api/suggest>{form}</form>")
+        async with other.expect_response(f"{address}/api/suggest") as answered:
+            await other.get_by_role("button").click()
+        assert (await answered.value).status == 403
+    assert await Visitor(address).items(kind="message") == []
