@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from bridge.chat.parts import File, Markdown, Panel, Part, Span, clip, one_line
 from bridge.chat.words import Words
-from bridge.turn.cards import card, card_reminder, tool_name
+from bridge.turn.cards import card, card_key, card_reminder, tool_name
 from bridge.turn.choice import handle
 from bridge.turn.fold import Artifact, Aside, Call, Item, Said
 from bridge.turn.preview import visible
-from bridge.turn.questions import question_reminder, questions
+from bridge.turn.questions import current_question, question_key, question_reminder, questions
 from bridge.turn.record import Outcome, outcome_of
 from bridge.turn.scene import Scene
 from bridge.turn.status import status
@@ -28,7 +28,7 @@ def layout(scene: Scene) -> list[Part]:
     if (draft := turn.draft).strip():
         live = not (scene.over or scene.paused)
         parts.append(Part(f"{TEXT_KEY}{turn.said}", Markdown(draft, whole=False), live))
-    parts += status(scene)
+    parts += [*_orphans(scene), *status(scene)]
     if scene.caught_up:
         parts += [Part("ending", _ending(scene)), Part("queue", _queue(scene)), *_reminders(scene)]
     return parts
@@ -38,7 +38,7 @@ def with_request_id(words: Words, panel: Panel, request_id: str) -> Panel:
     if not request_id:
         return panel
     return Panel(
-        (*panel.spans, Span(" "), *words.spans("turn.request_id", id=Span(request_id[:100], "code")))
+        (*panel.spans, Span("\n"), *words.spans("turn.request_id", id=Span(request_id[:100], "code")))
     )
 
 
@@ -60,6 +60,19 @@ def _item(scene: Scene, item: Item) -> Iterator[Part]:
                 yield from card(scene, item)
             if full and (item.result is not None or (scene.record.outcome and not item.asked)):
                 yield Part(f"tool:{handle(item.id)}", _tool_details(item))
+
+
+def _orphans(scene: Scene) -> Iterator[Part]:
+    """A deleted session takes its history along, and with it the calls whose cards are still open."""
+    if scene.turn.end != "terminated" or scene.turn.calls:
+        return
+    record = scene.record
+    settled = {card_key(Call(call_id, "tool")) for call_id in record.decisions}
+    for call in (Call(call_id, "custom") for call_id in record.answers):
+        settled |= {question_key(call, number) for number in range(current_question(record, call))}
+    for key in sorted(scene.shown):
+        if key.startswith(("card:", "question:")) and key not in settled:
+            yield Part(key, scene.words.panel("card.orphaned"))
 
 
 def _artifact(scene: Scene, artifact: Artifact) -> File | Panel:
@@ -102,7 +115,7 @@ def _ending(scene: Scene) -> Panel | None:
             panel = words.panel("turn.failed" if outcome == Outcome.FAILED else "turn.terminated")
             if turn.failure and turn.failure.type:
                 cause = words.spans("turn.cause", cause=Span(one_line(turn.failure.type, 100), "code"))
-                panel = Panel((*panel.spans, Span(" "), *cause))
+                panel = Panel((*panel.spans, Span("\n"), *cause))
             return with_request_id(words, panel, turn.failure.request_id if turn.failure else "")
         case Outcome.CUT_SHORT:
             return words.panel("turn.cut_short", cause=Span(one_line(turn.end or "", 100), "code"))

@@ -1,6 +1,6 @@
 """Everything that a layout is a function of."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,7 +23,7 @@ class Scene:
     caught_up: bool = True
     """False while a recovered turn has yet to read its history."""
     queued: int = 0
-    shown: Container[str] = ()
+    shown: Collection[str] = ()
     """The keys of the parts that the chat has."""
     undelivered: Container[str] = ()
     """The keys of the files that could not be sent."""

@@ -69,7 +69,7 @@ async def test_each_message_of_a_turn_is_its_own_and_a_long_one_continues(bridge
         (lambda turn: turn.end(), "The agent finished without saying anything. Try asking again."),
         (
             lambda turn: turn.error(request_id="req_42"),
-            "The agent ran into an error. Try again. Cause: api_error. Request id: req_42",
+            "The agent ran into an error. Try again.\nCause: api_error.\nRequest id: req_42",
         ),
         (
             lambda turn: turn.terminate(),

@@ -15,6 +15,8 @@ async def card(bridge, forward, thread):
     forward.script = confirming()
     thread.say("Tidy up")
     [card] = await cards(thread)
+    # People are slower than the bridge, which by then has let go of the turn.
+    await eventually(lambda: not forward.open_streams)
     return card
 
 
@@ -104,7 +106,6 @@ async def test_several_cards_are_decided_one_by_one(bridge, forward, place, idle
 
 @on_slack
 async def test_an_answer_from_the_console_closes_the_card(card, forward, thread):
-    await eventually(lambda: not forward.open_streams)
     forward.confirm(forward.turns[0].session)
     await shown(thread, "Verdicts: yes")
     assert (card.text, card.buttons) == ("✓ Bash make clean allowed from outside this chat", ())
@@ -126,13 +127,25 @@ async def test_a_click_that_loses_to_the_console_does_not_claim_the_decision(
 
 
 @on_slack
-@pytest.mark.parametrize("fate", ["cancel", "archive", "delete"])
+@pytest.mark.parametrize("fate", ["cancel", "archive"])
 async def test_a_card_closes_when_its_turn_is_ended_elsewhere(card, forward, thread, closed, fate):
     getattr(forward, fate)(forward.turns[0].session)
     await closed()
     assert (card.text, card.buttons) == ("✗ Bash make clean – the turn ended without an answer", ())
     thread.click("Allow", on=card)
     assert await eventually(thread.told) == ["That is no longer waiting for an answer."]
+
+
+async def test_a_deleted_session_leaves_no_buttons_and_keeps_what_was_decided(bridge, forward, place, closed):
+    forward.script = confirming(bash("a"), bash("b"))
+    place.say("Tidy up")
+    first, second = await cards(place, 2)
+    place.click("Allow", on=first)
+    await eventually(lambda: forward.turns[0].answers and not first.buttons and not forward.open_streams)
+    forward.delete(forward.turns[0].session)
+    await closed()
+    assert first.text == "✓ Bash a allowed by Requester"
+    assert (second.text, second.buttons) == ("✗ Closed, because the agent's session is gone.", ())
 
 
 @on_telegram

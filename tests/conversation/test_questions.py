@@ -132,3 +132,17 @@ async def test_with_a_card_and_a_question_open_words_answer_the_question(bridge,
     await eventually(lambda: forward.turns[0].answers)
     assert answer(forward).endswith("A: Team shirt")
     assert place.offering("Allow")
+
+
+@on_slack
+async def test_a_deleted_session_closes_the_open_question(bridge, forward, place, closed):
+    forward.script = asking(COLOUR, SIZES)
+    place.say("Order shirts")
+    await press(place, "Red")
+    await eventually(lambda: place.offering("☐ S") and not forward.open_streams)
+    forward.delete(forward.turns[0].session)
+    await closed()
+    assert place.texts[:2] == [
+        "✓ Which colour? Requester: Red",
+        "✗ Closed, because the agent's session is gone.",
+    ]
