@@ -54,6 +54,8 @@ class Click:
     id: str
     sender: Person
     value: str
+    message_id: str = ""
+    """The message that bears the button, from a platform that cannot be asked what the bot has posted."""
 
 
 @dataclass(frozen=True, slots=True)

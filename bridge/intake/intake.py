@@ -143,7 +143,7 @@ class Intake:
         admission = await self._inboxes.append(
             choice.conversation,
             click.address,
-            Press(choice, click.sender),
+            Press(choice, click.sender, click.address.chat, click.message_id),
             once=f"click:{click.id}",
             urgent=True,
         )
