@@ -43,10 +43,20 @@ def read_update(update: Json, me: Me) -> Inbound:
     if tap := update.get("callback_query"):
         if "message" not in tap:
             return Ignored("other")
-        return Click(_address(tap["message"]), tap["id"], _person(tap), tap.get("data", ""))
+        return _click(tap)
     if message := update.get("message"):
         return _message(message, me)
     return Ignored("edit" if "edited_message" in update else "other")
+
+
+def _click(tap: Json) -> Click:
+    message, value = tap["message"], tap.get("data", "")
+    # A client can send any value in the name of any message.
+    rows = message.get("reply_markup", {}).get("inline_keyboard", [])
+    borne = any(button.get("callback_data") == value for row in rows for button in row)
+    return Click(
+        _address(message), tap["id"], _person(tap), value, str(message["message_id"]) if borne else ""
+    )
 
 
 def _message(message: Json, me: Me) -> Inbound:

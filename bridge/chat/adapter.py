@@ -126,7 +126,7 @@ class Adapter(Protocol):
         """Show the sender that their message has arrived."""
 
     async def find(self, target: Target, tag: str) -> str | None:
-        """The id of the message that was posted with this tag, if there is one."""
+        """The oldest message after the target's that was posted with this tag, if there is one."""
 
     async def earlier(self, address: Address, after: str, before: str) -> list[Quote]:
         """What others said in a thread between two messages, oldest first; from the root if `after` is empty."""
