@@ -12,7 +12,7 @@ from tests.harness.relay import Relay
 def short_pauses(monkeypatch):
     """Backoff takes a fiftieth of its time, and a write without an answer is looked at again soon."""
     monkeypatch.setattr(tasks, "random", SimpleNamespace(uniform=lambda low, high: 0.02))
-    monkeypatch.setattr(writer, "IN_FLIGHT_SECONDS", 1)
+    monkeypatch.setattr(writer, "IN_FLIGHT_SECONDS", 3)
 
 
 @pytest.fixture

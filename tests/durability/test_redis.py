@@ -62,6 +62,16 @@ async def test_nothing_is_acknowledged_while_redis_is_away_and_all_goes_on_after
     assert await status(bridge) == 200
 
 
+async def test_a_replica_that_waits_to_poll_outlives_a_full_redis(own_redis, bridges):
+    replicas = [await bridges.start(platforms=["telegram"]) for _ in range(2)]
+
+    restore = full(own_redis)
+    await never(lambda: not all(replica.running for replica in replicas), 1)
+    restore()
+
+    assert [await status(replica) for replica in replicas] == [200, 200]
+
+
 async def test_a_webhook_is_refused_while_redis_is_away(
     own_redis, bridges, platform, place, echo, monkeypatch
 ):

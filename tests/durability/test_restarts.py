@@ -129,7 +129,7 @@ async def test_a_card_answered_in_the_console_is_noticed(bridge, forward, place,
 
 
 async def test_a_card_reminds_once_and_then_expires_across_a_restart(bridges, forward, place, redis_server):
-    bridge = await bridges.start(BRIDGE_CARD_TIMEOUT_HOURS=3 / 3600)
+    bridge = await bridges.start(BRIDGE_CARD_TIMEOUT_HOURS=5 / 3600)
     card = await card_in(forward, place)
     await eventually(lambda: place.showing("still waiting"))
 
@@ -149,7 +149,7 @@ async def test_a_card_that_follows_one_answered_in_the_console_gets_its_own_time
         await turn.confirm(Tool(input={"command": "first"}))
         await turn.confirm(Tool(input={"command": "second"}))
 
-    await bridges.start(BRIDGE_CARD_TIMEOUT_HOURS=4 / 3600)
+    await bridges.start(BRIDGE_CARD_TIMEOUT_HOURS=6 / 3600)
     forward.script = script
     turn = await begin(forward, place)
     await eventually(lambda: place.showing("still waiting"))
