@@ -22,6 +22,8 @@ from playground.world import World
 
 REDIS_SERVER = shutil.which("redis-server") or "valkey-server"
 _START_SECONDS = 60
+# An edit that changes nothing, and a poll that the bot has abandoned for a new one.
+_AS_TELEGRAM_WOULD = ("message is not modified", "terminated by other getUpdates")
 
 
 class Bot(StrEnum):
@@ -128,8 +130,11 @@ async def _redis() -> AsyncIterator[tuple[Redis, str]]:
 def _check_fair(stage: Stage) -> None:
     """A stand-in that lacks a method must not pass for a slow bot."""
     forward = stage.world.forward
-    refused = {f"{call.method}: {call.error}" for call in stage.platform.calls if call.error}
-    refused = {refusal for refusal in refused if "not modified" not in refusal}
+    refused = {
+        f"{call.method}: {call.error}"
+        for call in stage.platform.calls
+        if call.error and not call.error.startswith(_AS_TELEGRAM_WOULD)
+    }
     # A bot that asks again for an identity that it has made gets a 409 from the real service too.
     refused |= {
         f"{call.route}: {call.status}" for call in forward.calls if call.status not in (0, 200, 201, 409)
