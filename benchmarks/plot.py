@@ -37,7 +37,7 @@ def _panel(axes: Axes, results: list[Result]) -> None:
             if result.outcome.whole < result.case.questions:
                 note = f"only {result.outcome.whole:,} whole"
                 axes.annotate(
-                    note, point, (-4, 7), textcoords="offset points", ha="right", color=colour, size=9
+                    note, point, (0, 7), textcoords="offset points", ha="center", color=colour, size=9
                 )
 
     case, loads = results[0].case, sorted({result.case.questions for result in results})
@@ -49,6 +49,7 @@ def _panel(axes: Axes, results: list[Result]) -> None:
     axes.set_xticks(loads, [f"{questions:,}" for questions in loads])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel(f"{PLACES[case.platform]}, all asking within {case.within_seconds:g} s")
-    axes.margins(0.08)
+    axes.margins(0.12, 0.08)
+    axes.set_axisbelow(True)
     axes.grid(axis="y", color="#e5e5e5")
     axes.spines[["top", "right"]].set_visible(False)
