@@ -6,7 +6,7 @@ from bridge.chat.markdown import leaves, parse, prefix_of, sections
 from bridge.chat.marks import marks, open_at
 
 # It may become a rule, a fence, a list item or the line under a table's header.
-_ONLY_MARKUP = re.compile(r"[\s>|:=#*+`~_-]{1,200}")
+_ONLY_MARKUP = re.compile(r"[\s>|:=#*+`~_-]{1,200}|\s{0,20}\d{1,3}[.)] ?")
 _UNFINISHED = re.compile(r"[*`~\[|]")
 _HALF_LINK = re.compile(r"(?<![A-Za-z0-9_])!?\[([^\[\]]*)\]\((?:h\S*)?")
 _LONGEST_HEADER = 300

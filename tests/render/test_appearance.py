@@ -83,6 +83,7 @@ def test_a_link_to_nowhere_shows_its_target(screen):
         ("Results:\n\n| Name | Size |\n|---|-", "Results:"),
         ("Like so:\n```pyt", "Like so:"),
         ("Like so:\n\n##", "Like so:"),
+        ("Steps:\n\n1. ", "Steps:"),
         ("Pass *args", "Pass *args"),
     ],
 )
