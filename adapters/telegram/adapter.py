@@ -53,7 +53,8 @@ class TelegramAdapter(Outbound):
         with translated():
             user = await self._bot.get_me()
         names = [user.username, *user.api_kwargs.get("active_usernames", [])]
-        self._me, self.bot_id = Me(user.id, frozenset(name.lower() for name in names if name)), str(user.id)
+        self._me = Me(user.id, frozenset(name.lower() for name in names if name))
+        self.bot_id = str(user.id)
 
     async def register(self) -> None:
         url, secret = self._settings.webhook_url, self._settings.webhook_secret

@@ -126,10 +126,8 @@ def validate(model: type[M], values: Mapping[str, str], name_prefix: str = "", c
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors():
-            field, cure = (
-                str(error["loc"][0]) if error["loc"] else "",
-                error["msg"].removeprefix("Value error, ").replace("Input should", "it should"),
-            )
+            field = str(error["loc"][0]) if error["loc"] else ""
+            cure = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
             if error["type"] == "missing":
                 problems.append(f"{names[field]} is not set: {model.model_fields[field].description}.")
             else:

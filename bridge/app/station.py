@@ -37,7 +37,10 @@ WEBHOOK_CHECK_SECONDS = 60
 
 class Station:
     def __init__(self, adapter: Adapter, own: PlatformSettings, settings: Settings, timing: Timing) -> None:
-        self.adapter, self.own, self._settings, self._timing = adapter, own, settings, timing
+        self.adapter = adapter
+        self.own = own
+        self._settings = settings
+        self._timing = timing
         self._name = adapter.traits.name
         self._space: Space | None = None
         self._connected = False

@@ -58,7 +58,8 @@ class Files:
             if session is None or session.gone:
                 raise SessionGone from None
             reason = "file.refused"
-        words, title = self._conversation.words(self._record.requester), self._services.adapter.traits.title
+        words = self._conversation.words(self._record.requester)
+        title = self._services.adapter.traits.title
         shown = Span(one_line(attachment.name, 100), "code")
         self._record.note(words.panel(reason, name=shown, mb=limit // 2**20, platform=title))
         return Attached(f"[A file could not be attached: {name}]", arrived=False)

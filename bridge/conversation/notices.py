@@ -21,10 +21,12 @@ class Notices(Activity):
         # Said before it is stored, a notice would be said again after a crash.
         await conversation.save()
         ledger = await Ledger(conversation.lease, notice.id).load()
-        parts, apology = [Part("notice", notice.panel)], conversation.words(None).panel("turn.unshowable")
-        await Delivery(
+        parts = [Part("notice", notice.panel)]
+        apology = conversation.words(None).panel("turn.unshowable")
+        delivery = Delivery(
             self.services.outlet, conversation, ledger, notice.reply_to, lambda: parts, apology
-        ).converge()
+        )
+        await delivery.converge()
         await self._drop(notice)
 
     async def give_up(self, error: Exception) -> None:

@@ -49,7 +49,8 @@ class Repairs(Activity):
         return min((late.check_at for _, late in self._waiting()), default=None)
 
     async def step(self) -> None:
-        conversation, (entry, late) = self.conversation, self._waiting()[0]
+        conversation = self.conversation
+        entry, late = self._waiting()[0]
         delivery = await self._delivery(late, await Ledger(conversation.lease, late.reply_id).load())
         await delivery.doubt(late)
         await delivery.converge()

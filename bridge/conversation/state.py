@@ -34,7 +34,10 @@ class Conversation:
         record: ConversationRecord,
         inbox: list[InboxEntry],
     ) -> None:
-        self.services, self.lease, self.record, self._address = services, lease, record, address
+        self.services = services
+        self.lease = lease
+        self.record = record
+        self._address = address
         self.id = lease.conversation_id
         self.changed = Signal()
         self.inbox: list[InboxEntry] = []

@@ -47,13 +47,11 @@ class Delivery:
         apology: Panel,
     ) -> None:
         adapter = outlet.adapter
-        self._outlet, self._chat, self._ledger, self._reply_to, self._parts = (
-            outlet,
-            chat,
-            ledger,
-            reply_to,
-            parts,
-        )
+        self._outlet = outlet
+        self._chat = chat
+        self._ledger = ledger
+        self._reply_to = reply_to
+        self._parts = parts
         self._planner = Planner(Renderer(adapter.render, adapter.traits.text_length), apology)
         self._writer = Writer(outlet, chat.lease, ledger)
         self._writing = asyncio.Lock()

@@ -49,7 +49,10 @@ async def ask_for_repair(lease: Lease, address: Address, late: LateWrite) -> Non
 
 class Writer:
     def __init__(self, outlet: Outlet, lease: Lease, ledger: Ledger) -> None:
-        self._outlet, self._adapter, self._lease, self._ledger = outlet, outlet.adapter, lease, ledger
+        self._outlet = outlet
+        self._adapter = outlet.adapter
+        self._lease = lease
+        self._ledger = ledger
         self._faults: Counter[str] = Counter()
 
     async def make(self, write: Write, target: Target) -> None:

@@ -6,7 +6,10 @@ class ForwardError(Exception):
         self, status: int = 0, code: str = "", request_id: str = "", retry_seconds: float = 0
     ) -> None:
         super().__init__(" ".join(filter(None, [f"HTTP {status}" if status else "", code, request_id])))
-        self.status, self.code, self.request_id, self.retry_seconds = status, code, request_id, retry_seconds
+        self.status = status
+        self.code = code
+        self.request_id = request_id
+        self.retry_seconds = retry_seconds
 
 
 class Unreachable(ForwardError):

@@ -24,7 +24,10 @@ class Feed:
     def __init__(
         self, forward: Forward, session_id: str, start: str, take: Callable[[Event | Fragment], None]
     ) -> None:
-        self._forward, self._session_id, self._start, self._take = forward, session_id, start, take
+        self._forward = forward
+        self._session_id = session_id
+        self._start = start
+        self._take = take
         self._seen = {start}
         self._drafts = Drafts()
         self._deltas = ["agent.message", "agent.thinking"]

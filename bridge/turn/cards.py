@@ -27,7 +27,8 @@ def tool_and_gist(call: Call) -> Span:
 
 def card(scene: Scene, call: Call) -> list[Part]:
     """A call that is settled before its card has appeared leaves no line."""
-    key, undecided = card_key(call), [other.id for other in scene.record.undecided(scene.turn)]
+    key = card_key(call)
+    undecided = [other.id for other in scene.record.undecided(scene.turn)]
     if call.id in undecided:
         return _open_card(scene, call) if key in scene.shown or call.id in undecided[:_MOST_OPEN] else []
     return [Part(key, Panel(_verdict(scene, call)))] if key in scene.shown else []

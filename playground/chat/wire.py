@@ -32,7 +32,10 @@ class Refusal(Exception):
 
     def __init__(self, error: str, status: int = 0, *, retry_after: int = 0, **details: Any) -> None:
         super().__init__(error)
-        self.error, self.status, self.retry_after, self.details = error, status, retry_after, details
+        self.error = error
+        self.status = status
+        self.retry_after = retry_after
+        self.details = details
 
 
 def require(condition: object, error: str, status: int = 0) -> None:

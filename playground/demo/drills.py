@@ -40,7 +40,11 @@ class Drills:
     def __init__(
         self, world: World, chats: Chats, log: EventLog, board: Board, bridge: BridgeProcess
     ) -> None:
-        self._world, self._chats, self._log, self._board, self._bridge = world, chats, log, board, bridge
+        self._world = world
+        self._chats = chats
+        self._log = log
+        self._board = board
+        self._bridge = bridge
         self._name = self._role = ""
         self._wanted = asyncio.Event()
         self._halted: list[Message] = []

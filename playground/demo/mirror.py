@@ -71,8 +71,6 @@ def _described(message: Message) -> Json:
 
 def _button_rows(message: Message) -> list[list[Json]]:
     buttons = [{"label": b.label, "value": b.value, "style": b.style} for b in message.buttons]
-    keyboard, remaining = (
-        message.wire.get("reply_markup", {}).get("inline_keyboard", [buttons]),
-        iter(buttons),
-    )
+    keyboard = message.wire.get("reply_markup", {}).get("inline_keyboard", [buttons])
+    remaining = iter(buttons)
     return [[next(remaining) for _ in row] for row in keyboard if row]

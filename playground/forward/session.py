@@ -25,7 +25,10 @@ class _Unfinished:
 
 class Session:
     def __init__(self, body: Json, template: Json, quirks: Quirks, watchers: list[Watcher]) -> None:
-        self.id, self.template, self.quirks, self._watchers = new_id("sess"), template, quirks, watchers
+        self.id = new_id("sess")
+        self.template = template
+        self.quirks = quirks
+        self._watchers = watchers
         self.identity_id: str = body["identity_id"]
         self.template_id: str = template["id"]
         self.title: str = body.get("title", "")

@@ -131,10 +131,8 @@ class Events:
     async def _over_http(self, parcel: Parcel, retry: int) -> bool:
         text, headers = json.dumps(parcel.payload), {"Content-Type": "application/json"}
         if _is_click(parcel):
-            text, headers = (
-                urlencode({"payload": text}),
-                {"Content-Type": "application/x-www-form-urlencoded"},
-            )
+            text = urlencode({"payload": text})
+            headers = {"Content-Type": "application/x-www-form-urlencoded"}
         if retry:
             headers |= {"X-Slack-Retry-Num": str(retry), "X-Slack-Retry-Reason": "http_error"}
         url, body = self._faults.random.choice(self.request_urls), text.encode()

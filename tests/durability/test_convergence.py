@@ -32,7 +32,10 @@ class World:
     reply_id = "turn"
 
     def __init__(self, faults=()):
-        self.messages, self.tags, self.entries, self.faults = {}, {}, {}, list(faults)
+        self.messages = {}
+        self.tags = {}
+        self.entries = {}
+        self.faults = list(faults)
 
     def add(self, key, text):
         message_id = str(len(self.tags) + 1)
@@ -78,10 +81,8 @@ class World:
 
     async def deliver(self, parts):
         """As a new owner would, until the chat is settled or the owner crashes."""
-        planner, writer = (
-            Planner(Renderer(render, LENGTH), Panel(())),
-            Writer(Outlet(self, None, None), None, self),
-        )
+        planner = Planner(Renderer(render, LENGTH), Panel(()))
+        writer = Writer(Outlet(self, None, None), None, self)
         for _ in range(200):
             if (write := planner.next_write(parts, self.entries)) is None:
                 return True

@@ -131,11 +131,9 @@ async def test_a_conversation_in_a_newer_format_is_left_as_it_is(
     place, client = platform.private(), redis_server.client
     await card_in(forward, place)
     await eventually(lambda: not owned(redis_server))
-    [conversation], [ledger], newer = (
-        keys(redis_server, "conversation"),
-        keys(redis_server, "ledger"),
-        f"{FORMAT + 1}:{{}}",
-    )
+    [conversation] = keys(redis_server, "conversation")
+    [ledger] = keys(redis_server, "ledger")
+    newer = f"{FORMAT + 1}:{{}}"
     if what == "item":
         client.xadd(conversation.replace("conversation", "inbox"), {"item": newer})
     else:

@@ -68,10 +68,8 @@ def test_a_value_cannot_pose_as_another_field():
     "hidden", "\u202e\u2066\u200b\u200d\ufeff\xad\xa0\r\x1b\0\u2028\u3164\ufe0f\U000e0041", ids=ord
 )
 def test_invisible_and_direction_changing_characters_are_spelled_out(hidden):
-    story, spelled = (
-        asking({"command": f"a{hidden}b", f"k{hidden}": "v"}, f"B{hidden}"),
-        f"‹U+{ord(hidden):04X}›",
-    )
+    story = asking({"command": f"a{hidden}b", f"k{hidden}": "v"}, f"B{hidden}")
+    spelled = f"‹U+{ord(hidden):04X}›"
     assert story.one("card").text.count(spelled) == 3
     assert story.then(confirmed("a")).one("card", shown={CARD}).text.count(spelled) == 2
 
