@@ -39,7 +39,7 @@ class Files:
 
     async def attach(self, attachment: Attachment) -> Attached:
         """A file that cannot go gets a note with the reason, and holds nothing else up."""
-        name, limit = safe_name(attachment.name), self._services.adapter.traits.download_bytes
+        name, limit = _safe_name(attachment.name), self._services.adapter.traits.download_bytes
         try:
             if (attachment.size or 0) > limit:
                 raise TooLarge
@@ -95,7 +95,7 @@ class Files:
         return "document" if attachment.media_type.startswith(("application/pdf", "text/")) else None
 
 
-def safe_name(name: str) -> str:
+def _safe_name(name: str) -> str:
     """One path segment that needs no quoting. A long name keeps its end, where the extension is."""
     cleaned = re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", name)[-1]).lstrip("._-")
     return cleaned.encode()[-_NAME_BYTES:].decode(errors="ignore") or "file"

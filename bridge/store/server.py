@@ -15,9 +15,13 @@ class ServerFacts:
     version: tuple[int, ...]
     append_only: bool
     eviction_policy: str
-    may_evict: bool
     memory_limited: bool
     replica: bool
+
+    @property
+    def may_evict(self) -> bool:
+        """Nearly all our keys expire, so the volatile policies threaten them too."""
+        return self.eviction_policy != "noeviction"
 
 
 class LoginRefused(Exception):
@@ -44,14 +48,11 @@ async def inspect(database: Database) -> ServerFacts:
         raise CommandRefused(str(error).partition(", with args")[0]) from None
     if stored > FORMAT:
         raise NewerFormat(stored)
-    policy = info.get("maxmemory_policy", "noeviction")
     version = tuple(int(number) for number in str(info["redis_version"]).split(".")[:2])
     return ServerFacts(
         version,
         append_only=bool(info.get("aof_enabled")),
-        eviction_policy=policy,
-        # Nearly all our keys expire, so the volatile policies threaten them too.
-        may_evict=policy != "noeviction",
+        eviction_policy=info.get("maxmemory_policy", "noeviction"),
         memory_limited=bool(info.get("maxmemory")),
         replica=info.get("role") == "slave",
     )

@@ -10,6 +10,7 @@ from bridge.chat.parts import Span, one_line
 
 _CODE_FIELDS = {"command": "bash", "script": "", "code": "", "content": "", "sql": "sql", "patch": "diff"}
 _TELLING_FIELDS = ("command", "file_path", "path", "url", "pattern", "query")
+_GIST_LENGTH = 60
 # Matching lines takes quadratic time, and every conversation of a replica would wait for it.
 _MOST_LINES_TO_MATCH = 500
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cn", "Co", "Cs", "Zl", "Zp", "Zs"}
@@ -48,11 +49,11 @@ def preview(tool_input: object) -> list[Span]:
     return [_block(lines), *blocks] if lines else blocks
 
 
-def gist(tool_input: object, length: int = 60) -> str:
+def gist(tool_input: object) -> str:
     """A few words that tell one call from the next."""
     fields = tool_input if isinstance(tool_input, dict) else {}
     telling = next((fields[name] for name in _TELLING_FIELDS if isinstance(fields.get(name), str)), "")
-    return one_line(visible(telling[: length * 4]), length)
+    return one_line(visible(telling[: _GIST_LENGTH * 4]), _GIST_LENGTH)
 
 
 def _is_edit(fields: object) -> bool:

@@ -6,8 +6,8 @@ from bridge.turn.choice import Verb
 from bridge.turn.record import Outcome
 from bridge.turn.scene import Scene
 
-STATUS_KEY = "status"
-SILENCE_SECONDS = 5
+_KEY = "status"
+_SILENCE_SECONDS = 5
 _CLOCK_STEP_SECONDS = 5
 
 
@@ -16,8 +16,8 @@ def status(scene: Scene) -> list[Part]:
     # A call that may yet become a card is not work in progress.
     calls = [call for call in scene.turn.calls.values() if not call.questions]
     started = [call for call in calls if not call.may_ask or call.allowed or call.result is not None]
-    if STATUS_KEY not in scene.shown:
-        wanted = record.details != "off" and (started or scene.silent_seconds >= SILENCE_SECONDS)
+    if _KEY not in scene.shown:
+        wanted = record.details != "off" and (started or scene.silent_seconds >= _SILENCE_SECONDS)
         if not wanted or scene.over or scene.paused:
             return []
     if not scene.caught_up or (scene.over and not record.outcome):
@@ -41,4 +41,4 @@ def status(scene: Scene) -> list[Part]:
 
     spans = (*state, *(Span(f" · {fact}") for fact in facts))
     buttons = () if record.outcome else ((scene.button(words.text("button.stop"), Verb.STOP),),)
-    return [Part(STATUS_KEY, Panel(spans, buttons, quiet=True), live=not (record.outcome or scene.paused))]
+    return [Part(_KEY, Panel(spans, buttons, quiet=True), live=not (record.outcome or scene.paused))]

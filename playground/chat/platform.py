@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from playground.chat.courier import Courier
 from playground.chat.gate import Gate
-from playground.chat.messages import Message, Parcel, Person
+from playground.chat.messages import Parcel, Person
 from playground.chat.place import Place
 from playground.chat.wire import Json
 
@@ -49,9 +49,6 @@ class Platform(Gate):
     @abstractmethod
     def send_raw(self, payload: Json) -> Parcel:
         """Deliver a Slack event or a Telegram update as it is, adding only the wrapping and the id."""
-
-    @abstractmethod
-    def redeliver(self, sent: Message | Parcel) -> list[Parcel]: ...
 
     @property
     @abstractmethod

@@ -74,9 +74,6 @@ class Slack(Platform):
     def send_raw(self, payload: Json) -> Parcel:
         return self.events.send(self.wrapped(payload))
 
-    def redeliver(self, sent: Message | Parcel) -> list[Parcel]:
-        return [self.events.send(p.payload) for p in (sent.parcels if isinstance(sent, Message) else [sent])]
-
     def echo(self, event: Json) -> None:
         if self.echoes:
             self.events.send(self.wrapped(event), retried=False)

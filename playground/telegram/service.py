@@ -8,7 +8,7 @@ from aiohttp import web
 
 from playground.chat.gate import Endpoint
 from playground.chat.limits import Limit
-from playground.chat.messages import File, Message, Parcel, Person, Version
+from playground.chat.messages import File, Parcel, Person, Version
 from playground.chat.platform import Platform
 from playground.chat.wire import Call, Json, Refusal, require
 from playground.telegram.methods import METHODS
@@ -94,9 +94,6 @@ class Telegram(Platform):
 
     def send_raw(self, payload: Json) -> Parcel:
         return self.updates.send(payload)
-
-    def redeliver(self, sent: Message | Parcel) -> list[Parcel]:
-        return [self.updates.send(p.payload) for p in (sent.parcels if isinstance(sent, Message) else [sent])]
 
     @property
     def listeners(self) -> int:

@@ -22,7 +22,7 @@ def summarise(keys: Keys, snapshot: Snapshot) -> Row:
         "chat": (record and record.moved_to) or (address and address.chat),
         "thread": (address and address.thread) or None,
         "state": _state(snapshot),
-        "stuck": why_stuck(snapshot),
+        "stuck": _why_stuck(snapshot),
         "waiting": snapshot.waiting,
         "session": (record and record.session_id) or None,
         "agent": (record and record.agent) or None,
@@ -53,7 +53,7 @@ def _state(snapshot: Snapshot) -> str:
     return "queued" if snapshot.waiting else "idle"
 
 
-def why_stuck(snapshot: Snapshot) -> str | None:
+def _why_stuck(snapshot: Snapshot) -> str | None:
     """Waiting for a person is not being stuck."""
     now, record = snapshot.taken_at, snapshot.record
     if record is None:
