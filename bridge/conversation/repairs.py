@@ -8,7 +8,7 @@ from bridge.conversation.patience import Patience
 from bridge.conversation.reply import Reply
 from bridge.conversation.state import Conversation
 from bridge.delivery.delivery import Delivery
-from bridge.delivery.plan import piece_key
+from bridge.delivery.plan import part_key_of, piece_key
 from bridge.store.ledger import Ledger
 from bridge.store.records import InboxEntry, LateWrite, Press
 from bridge.turn.cards import card_key
@@ -69,9 +69,7 @@ class Repairs(Activity):
         if turn and turn.outcome == Outcome.SET_ASIDE:
             # A replay may be the very thing that failed, so its dead buttons are simply taken away.
             parts = [
-                Part(key.rpartition("/")[0], None)
-                for key, shown in ledger.entries.items()
-                if shown.has_buttons
+                Part(part_key_of(key), None) for key, shown in ledger.entries.items() if shown.has_buttons
             ]
         elif turn and late.message_id:
             reply = Reply(conversation, turn, ledger)

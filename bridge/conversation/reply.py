@@ -7,6 +7,7 @@ from contextlib import suppress
 from bridge.chat.parts import Panel, Part
 from bridge.conversation.state import Conversation
 from bridge.delivery.delivery import Delivery
+from bridge.delivery.plan import part_key_of
 from bridge.forward.drafts import Fragment
 from bridge.forward.errors import Refused
 from bridge.forward.events import AgentMessage, Event, StatusTerminated, ToolUse
@@ -105,7 +106,7 @@ class Reply:
 
     def _parts(self) -> list[Part]:
         services, entries = self.conversation.services, self.delivery.entries
-        part_keys = {key: key.rpartition("/")[0] for key in entries}
+        shown = {part_key_of(key) for key, entry in entries.items() if entry.message_id or entry.maybe_posted}
         scene = Scene(
             self.conversation.id,
             self.turn,
@@ -115,10 +116,8 @@ class Reply:
             silent_seconds=time.monotonic() - self._spoke_at,
             caught_up=self.caught_up,
             queued=len(self.conversation.items(Request)),
-            shown={
-                part_keys[key] for key, entry in entries.items() if entry.message_id or entry.maybe_posted
-            },
-            undelivered={part_keys[key] for key, entry in entries.items() if entry.refused},
+            shown=shown,
+            undelivered={part_key_of(key) for key, entry in entries.items() if entry.refused},
             unsought={call.id for call in self.turn.pending if call.kind == "unseen"} - self._looked_for,
             always_ask=services.policy.always_ask,
             upload_bytes=services.adapter.traits.upload_bytes,

@@ -13,7 +13,7 @@ from bridge.conversation.patience import Patience
 from bridge.conversation.repairs import recognise_pressed
 from bridge.conversation.reply import Reply
 from bridge.conversation.stopping import halt
-from bridge.delivery.plan import Write
+from bridge.delivery.plan import Write, piece_key
 from bridge.store.records import InboxEntry, LateWrite
 from bridge.tasks import alongside, race
 from bridge.turn.layout import TEXT_KEY
@@ -144,7 +144,7 @@ class Runner:
                 record.pause, self._unsaved = None, True
 
     def _wrote(self, write: Write) -> None:
-        if write.action == Action.POST and write.key == f"{TEXT_KEY}0/0":
+        if write.action == Action.POST and write.key == piece_key(f"{TEXT_KEY}0", 0):
             telemetry.first_text.labels(self._services.platform).observe(time.time() - self._record.asked_at)
 
     async def _delayed(self) -> None:

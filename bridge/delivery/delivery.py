@@ -12,7 +12,7 @@ from bridge.chat.parts import Panel, Part
 from bridge.delivery.budget import Priority
 from bridge.delivery.outlet import Outlet
 from bridge.delivery.pieces import Renderer
-from bridge.delivery.plan import Planner, Write, piece_key
+from bridge.delivery.plan import Planner, Write, part_key_of, piece_key
 from bridge.delivery.writer import Writer
 from bridge.store.buckets import Reservation
 from bridge.store.lease import Lease
@@ -156,7 +156,7 @@ class Delivery:
     async def _unreserve(self, live_parts: set[str]) -> None:
         for key in list(self._reserved):
             entry = self._ledger.entries.get(key)
-            if not (entry and entry.unfinished and key.rpartition("/")[0] in live_parts):
+            if not (entry and entry.unfinished and part_key_of(key) in live_parts):
                 await self._outlet.budget.buckets.unreserve(self._reservation(key))
                 self._reserved.discard(key)
 

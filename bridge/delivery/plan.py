@@ -31,6 +31,11 @@ def piece_key(part_key: str, number: int) -> str:
     return f"{part_key}/{number}"
 
 
+def part_key_of(key: str) -> str:
+    """The part that a piece belongs to."""
+    return key.rpartition("/")[0]
+
+
 class Planner:
     def __init__(self, renderer: Renderer, apology: Panel) -> None:
         """The apology stands in for a piece that the platform takes in no form."""
@@ -52,7 +57,7 @@ class Planner:
 
     def _writes(self, part: Part, ledger: Mapping[str, LedgerEntry]) -> Iterator[Write]:
         text = part.content if isinstance(part.content, Markdown) else None
-        numbers = [int(key.rpartition("/")[2]) for key in ledger if key.rpartition("/")[0] == part.key]
+        numbers = [int(key.rpartition("/")[2]) for key in ledger if part_key_of(key) == part.key]
         draft = text is not None and not text.whole
         # Replay cannot always rebuild a draft, and a shorter one must not replace what is shown.
         if text and draft and any(ledger[piece_key(part.key, n)].length > len(text.source) for n in numbers):
@@ -72,9 +77,9 @@ class Planner:
     ) -> Write | None:
         key, entry = piece_key(part.key, number), entry or LedgerEntry("")
         form, last_resort = self._form(piece, entry.refused, unfinished)
-        if form is None or (
-            entry.message_id and (entry.digest == form.digest or isinstance(piece.content, File))
-        ):
+        if form is None:
+            return None
+        if entry.message_id and (entry.digest == form.digest or isinstance(piece.content, File)):
             return None
         if isinstance(form.body, File):
             action = Action.UPLOAD
@@ -91,10 +96,17 @@ class Planner:
         else:
             # A draft's later piece is owed: the one before it may have given up its end to it.
             priority = Priority.FIRST_TEXT if part.live and number == 0 else Priority.OWED
-        length = len(part.content.source) if isinstance(part.content, Markdown) else 0
         panel = piece.content if isinstance(piece.content, Panel) else Panel(())
         return Write(
-            key, action, priority, form, length, unfinished, not panel.quiet, last_resort, bool(panel.buttons)
+            key,
+            action,
+            priority,
+            form,
+            length=len(part.content.source) if isinstance(part.content, Markdown) else 0,
+            unfinished=unfinished,
+            notifies=not panel.quiet,
+            last_resort=last_resort,
+            has_buttons=bool(panel.buttons),
         )
 
     def _form(self, piece: Piece, refused: list[str], unfinished: bool) -> tuple[Form | None, bool]:
