@@ -11,8 +11,8 @@ from bridge.app.settings import Settings
 from bridge.chat.adapter import Adapter
 from bridge.chat.errors import PlatformError, RateLimited, TokenRefused
 from bridge.chat.settings import PlatformSettings
+from bridge.conversation.artifacts import artifact_source
 from bridge.conversation.dispatcher import Capacity, Dispatcher
-from bridge.conversation.patience import artifact_source
 from bridge.conversation.services import Services, Timing
 from bridge.delivery.budget import Budget
 from bridge.delivery.outlet import Outlet

@@ -168,9 +168,7 @@ class Commands:
     async def _briefly(self, call: Callable[[], Awaitable[T]]) -> T | None:
         with suppress(Refused, TimeoutError):
             async with asyncio.timeout(_FORWARD_SECONDS):
-                return await Patience(self._services.forward, self._services.policy.template_id, 0, None)(
-                    call
-                )
+                return await Patience(self._services)(call)
         return None
 
 

@@ -7,8 +7,7 @@ from typing import TypeVar
 import structlog
 
 from bridge import telemetry
-from bridge.chat.errors import ContentRefused, Faulted, Unavailable
-from bridge.forward.client import Forward
+from bridge.conversation.services import Services
 from bridge.forward.errors import ForwardError, Refused, Unauthorized, Unreachable
 from bridge.tasks import Backoff
 
@@ -21,9 +20,6 @@ _FAULTS_TO_GIVE_UP = 8
 
 class KeepsFailing(Exception):
     """Forward answers other calls, and fails on this one every time."""
-
-    def __init__(self, error: ForwardError) -> None:
-        super().__init__(str(error))
 
 
 def report(error: Unreachable) -> None:
@@ -40,15 +36,8 @@ def report(error: Unreachable) -> None:
 
 
 class Patience:
-    def __init__(
-        self,
-        forward: Forward,
-        template_id: str,
-        slow_seconds: float,
-        on_slow: Callable[[], Awaitable[None]] | None,
-    ) -> None:
-        self._forward, self._template_id = forward, template_id
-        self._slow_seconds, self._on_slow = slow_seconds, on_slow
+    def __init__(self, services: Services, on_slow: Callable[[], Awaitable[None]] | None = None) -> None:
+        self._services, self._on_slow = services, on_slow
 
     async def __call__(self, call: Callable[[], Awaitable[T]]) -> T:
         """Repeat the call until Forward gives an answer, which may be a refusal."""
@@ -60,7 +49,7 @@ class Patience:
                 report(error)
                 faults += error.status in (200, 500) and await self._others_work()
                 if faults >= _FAULTS_TO_GIVE_UP:
-                    raise KeepsFailing(error) from None
+                    raise KeepsFailing(str(error)) from None
                 await self.waiting_since(began - error.retry_seconds)
                 await backoff.pause(error.retry_seconds)
             else:
@@ -68,29 +57,12 @@ class Patience:
                 return result
 
     async def waiting_since(self, began: float) -> None:
-        if self._on_slow and time.monotonic() - began >= self._slow_seconds:
+        if self._on_slow and time.monotonic() - began >= self._services.timing.slow_seconds:
             await self._on_slow()
 
     async def _others_work(self) -> bool:
         try:
-            await self._forward.template(self._template_id)
+            await self._services.forward.template(self._services.policy.template_id)
         except ForwardError as error:
             return isinstance(error, Refused)
         return True
-
-
-def artifact_source(forward: Forward) -> Callable[[str, int], Awaitable[bytes]]:
-    """Downloads for delivery, which has its own patience and knows only a platform's kinds of error."""
-
-    async def fetch(file_id: str, limit_bytes: int) -> bytes:
-        try:
-            return await forward.download(file_id, limit_bytes)
-        except Refused as refused:
-            raise ContentRefused(f"Forward: {refused}") from None
-        except Unreachable as error:
-            if isinstance(error, Unauthorized):
-                report(error)
-            kind = Faulted if error.status == 500 or error.code == "storage" else Unavailable
-            raise kind(f"Forward: {error}") from None
-
-    return fetch

@@ -74,7 +74,7 @@ class Repairs(Activity):
         elif turn and late.message_id:
             reply = Reply(conversation, turn, ledger)
             if turn.start:
-                await Patience(services.forward, services.policy.template_id, 0, None)(reply.catch_up)
+                await Patience(services)(reply.catch_up)
             return reply.delivery
         # Otherwise all that can be wrong is a second copy: a notice is never edited.
         apology = conversation.words(None).panel("turn.unshowable")

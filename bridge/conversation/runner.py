@@ -25,11 +25,9 @@ _TICK_SECONDS = 1
 class Runner:
     def __init__(self, reply: Reply) -> None:
         self._reply, self._conversation, self._record = reply, reply.conversation, reply.record
-        self._services = services = reply.conversation.services
+        self._services = reply.conversation.services
         self._decisions = Decisions(reply)
-        self._patiently = Patience(
-            services.forward, services.policy.template_id, services.timing.slow_seconds, self._delayed
-        )
+        self._patiently = Patience(self._services, on_slow=self._delayed)
         self._unsaved = self._past_pause = False
         reply.on_event = self._heard
 

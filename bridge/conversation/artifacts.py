@@ -1,0 +1,25 @@
+"""Fetches the agent's files from Forward."""
+
+from collections.abc import Awaitable, Callable
+
+from bridge.chat.errors import ContentRefused, Faulted, Unavailable
+from bridge.conversation.patience import report
+from bridge.forward.client import Forward
+from bridge.forward.errors import Refused, Unauthorized, Unreachable
+
+
+def artifact_source(forward: Forward) -> Callable[[str, int], Awaitable[bytes]]:
+    """Downloads for delivery, which has its own patience and knows only a platform's kinds of error."""
+
+    async def fetch(file_id: str, limit_bytes: int) -> bytes:
+        try:
+            return await forward.download(file_id, limit_bytes)
+        except Refused as refused:
+            raise ContentRefused(f"Forward: {refused}") from None
+        except Unreachable as error:
+            if isinstance(error, Unauthorized):
+                report(error)
+            kind = Faulted if error.status == 500 or error.code == "storage" else Unavailable
+            raise kind(f"Forward: {error}") from None
+
+    return fetch
