@@ -11,7 +11,6 @@ from bridge.chat.commands import COMMANDS
 from bridge.chat.parts import Panel, Span, one_line
 from bridge.chat.words import LANGUAGES, Words, language_of
 from bridge.conversation.patience import Patience
-from bridge.conversation.services import for_chat
 from bridge.conversation.state import Conversation
 from bridge.forward.errors import Refused
 from bridge.store.records import Command, InboxEntry, Request, position
@@ -86,11 +85,8 @@ class Commands:
         current = await self._conversation.template_id()
         if not policy.offered_templates:
             return words.panel("agent.only_one", name=Span(await self._name_of(current), "strong"))
-        chat = self._conversation.address.chat
-        usual = for_chat(self._services.settings.chat_agents, chat, await self._services.directory.home(chat))
-        ids = list(
-            dict.fromkeys([usual or policy.template_id, policy.template_id, *policy.offered_templates])
-        )
+        usual = await self._conversation.usual_template_id()
+        ids = list(dict.fromkeys([usual, policy.template_id, *policy.offered_templates]))
         names = await asyncio.gather(*map(self._name_of, ids))
         for number, (template_id, name) in enumerate(zip(ids, names, strict=True), 1):
             if self._argument in (str(number), _folded(template_id), _folded(name)):

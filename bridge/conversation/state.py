@@ -90,13 +90,16 @@ class Conversation:
         self.record.session_id, self.record.event_cursor, self.record.credits_counted = "", "", 0
 
     async def template_id(self) -> str:
-        policy, chat = self.services.policy, self.address.chat
+        policy = self.services.policy
         if self.record.agent in (policy.template_id, *policy.offered_templates):
             return self.record.agent
-        agents = self.services.settings.chat_agents
-        return (
-            agents and for_chat(agents, chat, await self.services.directory.home(chat))
-        ) or policy.template_id
+        return await self.usual_template_id()
+
+    async def usual_template_id(self) -> str:
+        """The agent that answers in this chat unless another is chosen."""
+        agents, chat = self.services.settings.chat_agents, self.address.chat
+        own = for_chat(agents, chat, await self.services.directory.home(chat)) if agents else None
+        return own or self.services.policy.template_id
 
     async def move(self, new_chat: str) -> None:
         await self.services.directory.move(self.address.chat, new_chat)
