@@ -26,6 +26,11 @@ def _readable_blocks(content: object) -> list[object]:
     ]
 
 
+def _bare_string_as(field: str) -> BeforeValidator:
+    """For an object that may also come as nothing but the value of this field."""
+    return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
+
+
 Blocks = Annotated[list[Block], BeforeValidator(_readable_blocks)]
 
 
@@ -113,9 +118,7 @@ class Option(Wire):
 class Question(Wire):
     question: str
     header: str = ""
-    options: list[
-        Annotated[Option, BeforeValidator(lambda v: {"label": v} if isinstance(v, str) else v)]
-    ] = []
+    options: list[Annotated[Option, _bare_string_as("label")]] = []
     multi_select: bool = Field(False, validation_alias=AliasChoices("multiSelect", "multi_select"))
 
 
@@ -140,9 +143,7 @@ class StopReason(Wire):
 
 
 class StatusIdle(Event):
-    stop_reason: Annotated[
-        StopReason, BeforeValidator(lambda v: {"type": v} if isinstance(v, str) else v)
-    ] = Field(default_factory=StopReason)
+    stop_reason: Annotated[StopReason, _bare_string_as("type")] = Field(default_factory=StopReason)
 
 
 class StatusTerminated(Event):
@@ -156,9 +157,7 @@ class RetryStatus(Wire):
 class Failure(Wire):
     type: str = ""
     request_id: str = ""
-    retry_status: Annotated[
-        RetryStatus, BeforeValidator(lambda v: {"type": v} if isinstance(v, str) else v)
-    ] = Field(default_factory=RetryStatus)
+    retry_status: Annotated[RetryStatus, _bare_string_as("type")] = Field(default_factory=RetryStatus)
 
 
 class SessionError(Event):
