@@ -8,15 +8,18 @@ from aiohttp import web
 
 from adapters.slack.api import translated
 from adapters.slack.checks import examine, is_signed, socket_url
+from adapters.slack.files import FILE_BYTES
+from adapters.slack.history import History
 from adapters.slack.inbound import Installation
 from adapters.slack.listener import Listener
-from adapters.slack.outbound import FILE_BYTES, Outbound
+from adapters.slack.outbound import Outbound
 from adapters.slack.people import People
 from adapters.slack.render import TEXT_LENGTH, render
 from adapters.slack.settings import SlackSettings
 from adapters.slack.setup import set_up
-from bridge.chat.adapter import Heard, Traits
-from bridge.chat.inbound import Message, Receiver
+from bridge.chat.adapter import Heard, Target, Traits
+from bridge.chat.address import Address
+from bridge.chat.inbound import Message, Quote, Receiver
 from bridge.chat.operator import Finding
 from bridge.chat.settings import PlatformSettings
 
@@ -39,6 +42,9 @@ class SlackAdapter(Outbound):
     )
     settings_model: ClassVar[type[PlatformSettings]] = SlackSettings
     bot_id = ""
+    _bot: Installation
+    _people: People
+    _history: History
     _listener: Listener | None = None
 
     render = staticmethod(render)
@@ -57,6 +63,7 @@ class SlackAdapter(Outbound):
                 me["user_id"], me["bot_id"], me.get("team_id", ""), me.get("enterprise_id") or ""
             )
             self._people = People(self._client, self._bot)
+            self._history = History(self._client, self._bot, self._people)
             self.bot_id = self._bot.user_id
 
     async def register(self) -> None:
@@ -84,6 +91,12 @@ class SlackAdapter(Outbound):
         text, *quoted = await self._people.spell_out([item.text, *(quote.text for quote in item.quotes)])
         quotes = tuple(replace(quote, text=said) for quote, said in zip(item.quotes, quoted, strict=True))
         return replace(item, sender=sender, text=text, quotes=quotes)
+
+    async def find(self, target: Target, tag: str) -> str | None:
+        return await self._history.find(target, tag)
+
+    async def earlier(self, address: Address, after: str, before: str) -> list[Quote]:
+        return await self._history.earlier(address, after, before)
 
     def _listener_for(self, receiver: Receiver) -> Listener:
         if self._listener is None:

@@ -1,0 +1,80 @@
+"""Reads back what a channel or a thread holds."""
+
+from collections.abc import AsyncIterator
+from decimal import Decimal
+from typing import Any
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.api import translated
+from adapters.slack.inbound import Installation, without_address
+from adapters.slack.people import People
+from adapters.slack.text import Json, all_text
+from bridge.chat.adapter import Target
+from bridge.chat.address import Address, is_later
+from bridge.chat.inbound import Quote
+
+_MOST_PAGES = 10
+
+
+class History:
+    def __init__(self, client: AsyncWebClient, bot: Installation, people: People) -> None:
+        self._client, self._bot, self._people = client, bot, people
+
+    async def find(self, target: Target, tag: str) -> str | None:
+        """The oldest after the target's message, so that any further copy can be looked for after that."""
+        after = target.reply_to
+        copies = [
+            str(message["ts"])
+            async for message in self._messages(
+                target.address, oldest=after or None, include_all_metadata=True
+            )
+            if message.get("bot_id") == self._bot.bot_id
+            and ((message.get("metadata") or {}).get("event_payload") or {}).get("tag") == tag
+            and is_later(message["ts"], after or "0")
+        ]
+        return min(copies, key=Decimal, default=None)
+
+    async def earlier(self, address: Address, after: str, before: str) -> list[Quote]:
+        # The root comes back whatever the bounds are.
+        messages = [
+            message
+            async for message in self._messages(address, oldest=after or None, latest=before)
+            if is_later(before, message["ts"])
+            and is_later(message["ts"], after or "0")
+            and (message.get("user") != self._bot.user_id or message["ts"] == address.thread)
+        ]
+        messages = list({message["ts"]: message for message in messages}.values())
+        # Only so many names are looked up, so the latest messages go first.
+        authors = await self._people.spell_out([_author(message) for message in reversed(messages)])
+        texts = await self._people.spell_out(
+            [without_address(all_text(message), self._bot) for message in reversed(messages)]
+        )
+        return [
+            Quote(
+                author.removeprefix("@"),
+                text,
+                message["ts"],
+                "" if message.get("bot_id") else message.get("user", ""),
+            )
+            for message, author, text in zip(messages, authors[::-1], texts[::-1], strict=True)
+        ]
+
+    async def _messages(self, address: Address, **bounds: Any) -> AsyncIterator[Json]:
+        cursor = None
+        for _ in range(_MOST_PAGES):
+            query = {"channel": address.chat, "cursor": cursor, "limit": 200, **bounds}
+            with translated():
+                if address.thread:
+                    page = await self._client.conversations_replies(ts=address.thread, **query)
+                else:
+                    page = await self._client.conversations_history(**query)
+            for message in page["messages"]:
+                yield message
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return
+
+
+def _author(message: Json) -> str:
+    app = message.get("username") or (message.get("bot_profile") or {}).get("name")
+    return str(app or (f"<@{message['user']}>" if message.get("user") else "an app"))
