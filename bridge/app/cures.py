@@ -32,6 +32,5 @@ def _is_untrusted(error: BaseException | None) -> bool:
     """Each library wraps the failure in an error of its own."""
     if error is None:
         return False
-    return isinstance(error, ssl.SSLCertVerificationError) or _is_untrusted(
-        error.__cause__ or error.__context__
-    )
+    cause = error.__cause__ or error.__context__
+    return isinstance(error, ssl.SSLCertVerificationError) or _is_untrusted(cause)

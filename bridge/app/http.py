@@ -27,11 +27,11 @@ async def serving(settings: Settings, database: Database, stations: list[Station
     ]
     disable_created_metrics()  # type: ignore[no-untyped-call]
     metrics = [web.get("/metrics", partial(_metrics, stations))]
-    sites = {"BRIDGE_HTTP_PORT": (settings.bridge_http_port, routes + metrics)}
-    if settings.bridge_metrics_port not in (None, settings.bridge_http_port):
-        assert settings.bridge_metrics_port
-        sites["BRIDGE_HTTP_PORT"] = (settings.bridge_http_port, routes)
-        sites["BRIDGE_METRICS_PORT"] = (settings.bridge_metrics_port, metrics)
+    http_port, metrics_port = settings.bridge_http_port, settings.bridge_metrics_port
+    if metrics_port and metrics_port != http_port:
+        sites = {"BRIDGE_HTTP_PORT": (http_port, routes), "BRIDGE_METRICS_PORT": (metrics_port, metrics)}
+    else:
+        sites = {"BRIDGE_HTTP_PORT": (http_port, routes + metrics)}
 
     async with AsyncExitStack() as stack:
         for setting, (port, site_routes) in sites.items():

@@ -130,10 +130,10 @@ def validate(model: type[M], values: Mapping[str, str], name_prefix: str = "", c
             cure = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
             if error["type"] == "missing":
                 problems.append(f"{names[field]} is not set: {model.model_fields[field].description}.")
+            elif field:
+                problems.append(f"{names[field]} is malformed: {cure[0].lower()}{cure[1:]}.")
             else:
-                problems.append(
-                    f"{names[field]} is malformed: {cure[0].lower()}{cure[1:]}." if field else f"{cure}."
-                )
+                problems.append(f"{cure}.")
         raise CannotStart(" ".join(problems)) from None
 
 

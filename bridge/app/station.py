@@ -71,13 +71,11 @@ class Station:
                 self._connected = True
             except PlatformError as error:
                 self._report(error)
-        space = self._space = Space(
-            database, Keys(self._name, adapter.bot_id), self._settings.retention_seconds
-        )
-        await enrol(database, space.keys)
-        outlet = Outlet(
-            adapter, Budget(Buckets(space, own.rate_factor)), artifact_source(forward), own.rate_factor
-        )
+        keys = Keys(self._name, adapter.bot_id)
+        space = self._space = Space(database, keys, self._settings.retention_seconds)
+        await enrol(database, keys)
+        budget = Budget(Buckets(space, own.rate_factor))
+        outlet = Outlet(adapter, budget, artifact_source(forward), own.rate_factor)
         services = Services(outlet, forward, space, own, self._settings.policy, self._timing)
         intake = self.intake = Intake(adapter, own, space)
         async with alongside(self._hear(space, intake), self._open(intake)):
@@ -136,6 +134,5 @@ class Station:
         refused = isinstance(error, TokenRefused)
         if refused:
             telemetry.token_refused.labels(self._name).set(1)
-        (log.error if refused else log.warning)(
-            "cannot hear the platform", platform=self._name, error=str(error)
-        )
+        report = log.error if refused else log.warning
+        report("cannot hear the platform", platform=self._name, error=str(error))

@@ -31,9 +31,8 @@ class Network:
     def proxy_for(self, url: str) -> str | None:
         """The proxy that the standard variables choose for this address."""
         target, settings = URL(url), self._settings
-        proxy = (
-            settings.https_proxy if target.scheme == "https" else settings.http_proxy
-        ) or settings.all_proxy
+        for_scheme = settings.https_proxy if target.scheme == "https" else settings.http_proxy
+        proxy = for_scheme or settings.all_proxy
         if proxy is None or any(_exempts(entry, target) for entry in settings.no_proxy):
             return None
         return proxy.get_secret_value()

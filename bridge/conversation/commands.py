@@ -64,13 +64,10 @@ class Commands:
         if session_id := record.session_id:
             session = await self._briefly(lambda: self._services.forward.session(session_id))
         state = "info.idle" if turn is None else "info.waiting" if turn.pause else "info.working"
+        agent = await self._name_of(await self._conversation.template_id())
         lines = [
-            words.spans(
-                "info.agent", name=Span(await self._name_of(await self._conversation.template_id()), "strong")
-            ),
-            words.spans("info.session", id=Span(session_id, "code"))
-            if session_id
-            else words.spans("info.no_session"),
+            words.spans("info.agent", name=Span(agent, "strong")),
+            words.spans("info.session" if session_id else "info.no_session", id=Span(session_id, "code")),
             words.spans(state, who=turn.requester.name if turn else ""),
             words.spans("info.queue", waiting=len(self._conversation.items(Request))),
         ]
@@ -147,10 +144,9 @@ class Commands:
         return self._words.panel("access.admitted" if admitted else "access.revoked", id=Span(name, "code"))
 
     def _busy(self) -> bool:
-        ahead = (
-            position(entry.id) < position(self._entry.id) for entry, _ in self._conversation.items(Request)
-        )
-        return self._record.turn is not None or any(ahead)
+        requests = self._conversation.items(Request)
+        some_ahead = any(position(entry.id) < position(self._entry.id) for entry, _ in requests)
+        return self._record.turn is not None or some_ahead
 
     async def _leave_session(self) -> None:
         if session_id := self._record.session_id:

@@ -35,16 +35,13 @@ class Decisions:
     def take_input(self) -> bool:
         taken = False
         for entry in list(self._conversation.inbox):
-            if isinstance(press := entry.item, Press) and press.choice.verb != Verb.STOP:
-                self._conversation.consume([entry])
-                self._press(press.choice, press.sender)
-                taken = True
-            elif (
-                isinstance(entry.item, Request)
-                and not entry.item.goal
-                and entry.id not in self._record.heeded
-            ):
-                taken |= self._typed(entry, entry.item.message)
+            match entry.item:
+                case Press(choice=choice, sender=sender) if choice.verb != Verb.STOP:
+                    self._conversation.consume([entry])
+                    self._press(choice, sender)
+                    taken = True
+                case Request(message=message, goal=False) if entry.id not in self._record.heeded:
+                    taken |= self._typed(entry, message)
         return taken
 
     def _press(self, choice: Choice, person: Person) -> None:
@@ -54,9 +51,8 @@ class Decisions:
             return
         if choice.verb in (Verb.ALLOW, Verb.ALLOW_FOR_TURN, Verb.DENY):
             for_turn = choice.verb == Verb.ALLOW_FOR_TURN
-            decision = Decision(
-                "turn" if for_turn else "click", allow=choice.verb != Verb.DENY, by=person.name
-            )
+            allow = choice.verb != Verb.DENY
+            decision = Decision("turn" if for_turn else "click", allow=allow, by=person.name)
             self._decide(call, decision, person.id)
             if for_turn:
                 self._record.allowed_tools[call.name] = person

@@ -120,9 +120,8 @@ class Opening:
             body = outgoing.define_outcome(text, rubric)
         else:
             text = prompt(messages, context or [], lines)
-            body = outgoing.message(
-                [outgoing.text_block(text), *(file.block for file in attached if file.block)]
-            )
+            blocks = [file.block for file in attached if file.block]
+            body = outgoing.message([outgoing.text_block(text), *blocks])
         record.outgoing = Outgoing(body, secrets.token_hex(16), text)
         await conversation.save()
         return True

@@ -42,11 +42,9 @@ async def stays_parked(conversation: Conversation) -> bool:
     """A card may be answered in Qoder's console. One small read tells whether anything has happened."""
     record = conversation.record.turn
     pause = record and record.pause
-    if (
-        not (record and pause and pause.wake_at)
-        or record.stop
-        or time.time() >= min(_deadlines(conversation, pause))
-    ):
+    if not (record and pause and pause.wake_at):
+        return False
+    if record.stop or time.time() >= min(_deadlines(conversation, pause)):
         return False
     try:
         if await conversation.services.forward.history(record.session_id, pause.event_cursor):
@@ -62,9 +60,8 @@ async def stays_parked(conversation: Conversation) -> bool:
 
 async def _sleep(conversation: Conversation, pause: Pause) -> None:
     now = time.time()
-    recheck = min(
-        max(conversation.services.timing.recheck_seconds, (now - pause.since) / 2), _LONGEST_RECHECK_SECONDS
-    )
+    shortest = conversation.services.timing.recheck_seconds
+    recheck = min(max(shortest, (now - pause.since) / 2), _LONGEST_RECHECK_SECONDS)
     pause.wake_at = min(now + recheck, *_deadlines(conversation, pause))
     await conversation.save()
 

@@ -34,9 +34,8 @@ async def recognise_pressed(reply: Reply) -> None:
     while fresh := [pair for pair in reply.conversation.items(Press) if pair[0].id not in seen]:
         entry, press = fresh[0]
         seen.add(entry.id)
-        call = next(
-            (call for call in reply.turn.calls.values() if handle(call.id) == press.choice.call), None
-        )
+        calls = reply.turn.calls.values()
+        call = next((call for call in calls if handle(call.id) == press.choice.call), None)
         if call and press.message_id and press.chat == reply.conversation.address.chat:
             key = question_key(call, press.choice.question) if call.questions else card_key(call)
             shown = reply.delivery.entry(key)

@@ -14,7 +14,6 @@ from bridge.conversation.repairs import recognise_pressed
 from bridge.conversation.reply import Reply
 from bridge.conversation.stopping import halt
 from bridge.delivery.plan import Write, piece_key
-from bridge.store.records import InboxEntry, LateWrite
 from bridge.tasks import alongside, race
 from bridge.turn.layout import TEXT_KEY
 from bridge.turn.record import Outcome
@@ -48,7 +47,7 @@ class Runner:
                 await self._finish()
 
     async def _work(self) -> None:
-        reply, record = self._reply, self._record
+        reply, record, changed = self._reply, self._record, self._conversation.changed
         if record.start:
             await self._patiently(reply.catch_up)
         else:
@@ -57,21 +56,15 @@ class Runner:
             reply.conclude(Outcome.NOT_SENT)
             return
         async with alongside(self._follow()) as (following,):
-            following.add_done_callback(lambda _: self._conversation.changed.notify())
+            following.add_done_callback(lambda _: changed.notify())
             while not (reply.turn.end or following.done()):
-                seen = self._conversation.changed.count
+                seen = changed.count
                 await self._act()
-                if (
-                    record.undecided(reply.turn)
-                    and reply.delivery.settled
-                    and seen == self._conversation.changed.count
-                ):
+                if record.undecided(reply.turn) and reply.delivery.settled and seen == changed.count:
                     await pauses.park(reply)
                     return
-                repair_in = min(
-                    (late.check_at - time.time() for _, late in self._late_writes()), default=None
-                )
-                await self._conversation.changed.since(seen, repair_in)
+                waits = [late.check_at - time.time() for _, late in self._conversation.late_writes(record.id)]
+                await changed.since(seen, min(waits, default=None))
         reply.conclude()
 
     async def _follow(self) -> None:
@@ -84,19 +77,17 @@ class Runner:
         reply, conversation = self._reply, self._conversation
         await self._patiently(reply.find_unseen_calls)
         await recognise_pressed(reply)
+        # With `|`, the clock is kept even if there was input.
         if self._decisions.take_input() | pauses.keep_time(reply) | self._unsaved:
             self._unsaved = False
             await conversation.save()
             reply.delivery.touch()
         await send_decisions(reply, self._patiently)
-        for entry, late in self._late_writes():
+        for entry, late in conversation.late_writes(self._record.id):
             if late.check_at <= time.time():
                 await reply.delivery.doubt(late)
                 conversation.consume([entry])
                 await conversation.save()
-
-    def _late_writes(self) -> list[tuple[InboxEntry, LateWrite]]:
-        return [pair for pair in self._conversation.items(LateWrite) if pair[1].reply_id == self._record.id]
 
     async def _refresh(self) -> None:
         """Tell delivery of what changes without an event: the clock and the queue."""

@@ -13,22 +13,21 @@ class SessionGone(Exception):
 async def create_session(conversation: Conversation, requester: Person, key: str) -> str:
     """Called again with the same key, it finds the same session."""
     services, address = conversation.services, conversation.address
-    title = services.adapter.traits.title
     # A shared conversation runs as the chat, so that nobody acts with a colleague's memory or credentials.
     if address.private:
         kind, owner, name = "user", requester.id, one_line(requester.name, 60)
     else:
         kind, owner = "chat", await services.directory.home(address.chat)
         name = f"chat {owner}"
+    title = f"{services.adapter.traits.title}: {name}"
     identity_id = for_chat(services.settings.identities, owner, *([] if address.private else [address.chat]))
     if identity_id is None:
         external_id = f"im:{services.platform}:{services.adapter.bot_id}:{kind}:{owner}"
-        identity_id = (await services.forward.identity(external_id, f"{title}: {name}")).id
+        identity_id = (await services.forward.identity(external_id, title)).id
 
     metadata = {"source": "im", "platform": services.platform, "chat_id": address.chat}
     metadata |= {"thread_id": address.thread} if address.thread else {}
     template_id = await conversation.template_id()
     key = f"{key}-{identity_id}-{template_id}"
-    return (
-        await services.forward.create_session(identity_id, template_id, f"{title}: {name}", metadata, key)
-    ).id
+    session = await services.forward.create_session(identity_id, template_id, title, metadata, key)
+    return session.id

@@ -15,7 +15,7 @@ from bridge.chat.parts import Panel
 from bridge.chat.words import Words
 from bridge.conversation.services import Services, for_chat
 from bridge.store.lease import Lease
-from bridge.store.records import ConversationRecord, InboxEntry, Notice, SetAside, position
+from bridge.store.records import ConversationRecord, InboxEntry, LateWrite, Notice, SetAside, position
 from bridge.tasks import Signal
 
 log = structlog.get_logger()
@@ -52,6 +52,9 @@ class Conversation:
 
     def items(self, kind: type[T]) -> list[tuple[InboxEntry, T]]:
         return [(entry, entry.item) for entry in self.inbox if isinstance(entry.item, kind)]
+
+    def late_writes(self, reply_id: str) -> list[tuple[InboxEntry, LateWrite]]:
+        return [(entry, late) for entry, late in self.items(LateWrite) if late.reply_id == reply_id]
 
     async def read_inbox(self) -> None:
         self._take_in(await self.lease.read(self.inbox_cursor))

@@ -29,9 +29,7 @@ _COURTESY_SECONDS = 5
 class Turns(Activity):
     def due_at(self) -> float | None:
         if record := self.conversation.record.turn:
-            repairs = [
-                late.check_at for _, late in self.conversation.items(LateWrite) if late.reply_id == record.id
-            ]
+            repairs = [late.check_at for _, late in self.conversation.late_writes(record.id)]
             return min([record.pause.wake_at, *repairs]) if record.pause and not record.stop else 0
         if not (batch := self._batch()):
             return None
@@ -87,12 +85,7 @@ class Turns(Activity):
                 break
             if isinstance(request := entry.item, Request):
                 length += len(request.message.text) + sum(len(quote.text) for quote in request.message.quotes)
-                first = batch[0][1] if batch else None
-                if first and (
-                    first.message.sender.id != request.message.sender.id or length > _MERGED_LENGTH
-                ):
-                    break
-                if first and (first.goal or request.goal):
+                if batch and (length > _MERGED_LENGTH or not _go_together(batch[0][1], request)):
                     break
                 batch.append((entry, request))
         return batch
@@ -133,3 +126,7 @@ class Turns(Activity):
         await self.conversation.save()
         telemetry.turns.labels(self.services.platform, record.outcome).inc()
         log.info("turn ended", outcome=record.outcome, session=record.session_id)
+
+
+def _go_together(first: Request, other: Request) -> bool:
+    return first.message.sender.id == other.message.sender.id and not (first.goal or other.goal)

@@ -107,9 +107,8 @@ class Delivery:
                     # The wait may have been long, so what to say is decided only now.
                     write = self._plan() if self._changed.count != seen else granted
                     if write and self._cost(write) == self._cost(granted):
-                        await uninterrupted(
-                            self._writer.make(write, Target(self._chat.address, self._reply_to))
-                        )
+                        target = Target(self._chat.address, self._reply_to)
+                        await uninterrupted(self._writer.make(write, target))
                         self._wrote_at = time.monotonic()
                         on_write(write)
                         backoff.reset()

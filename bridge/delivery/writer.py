@@ -97,10 +97,10 @@ class Writer:
         if self._adapter.traits.reads_threads:
             with suppress(ContentRefused, MessageGone):
                 async with self._outlet.calling(self._adapter.cost(Action.READ, target.address)):
-                    while (every or not copies) and (
-                        found := await self._adapter.find(target, self._tag(write))
-                    ):
+                    while found := await self._adapter.find(target, self._tag(write)):
                         copies.append(found)
+                        if not every:
+                            break
                         target = replace(target, reply_to=found)
         return copies
 

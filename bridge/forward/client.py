@@ -158,9 +158,8 @@ class Forward:
                 second = await self._calls.get(managed)
             # A token that is only good for Forward is refused there, which says nothing new.
             response = response if second.status_code in (401, 403, 404) else second
-        link = (
-            response.headers["location"] if response.has_redirect_location else parse(FileLink, response).url
-        )
+        redirects = response.has_redirect_location
+        link = response.headers["location"] if redirects else parse(FileLink, response).url
         with suppress(httpx.InvalidURL):
             if (url := response.url.join(link)).scheme in ("http", "https"):
                 return str(url)

@@ -41,7 +41,10 @@ class Intake:
 
     def hearing(self, heard: bool) -> None:
         telemetry.hearing.labels(self._platform).set(heard)
-        (self.heard.set if heard else self.heard.clear)()
+        if heard:
+            self.heard.set()
+        else:
+            self.heard.clear()
 
     async def receive(self, item: Inbound) -> Verdict:
         try:
@@ -64,9 +67,10 @@ class Intake:
         # Looking a sender up takes time, in which their next message must not overtake.
         address = item.address
         async with self._places[address.chat, "" if address.chained else address.thread]:
-            verdict, conversation = await (
-                self._click(item) if isinstance(item, Click) else self._message(item)
-            )
+            if isinstance(item, Click):
+                verdict, conversation = await self._click(item)
+            else:
+                verdict, conversation = await self._message(item)
         return self._record(verdict, **_ids(item), conversation=conversation)
 
     def _record(self, verdict: Verdict, **ids: str) -> Verdict:
@@ -87,6 +91,7 @@ class Intake:
                 await self._tell(conversation, message, panel, f"refused_{why}", _REFUSED_AGAIN_SECONDS)
             return Verdict(f"refused_{why}"), conversation
 
+        # The text is read again, because the adapter has spelled out its mentions.
         item = self._item(message, parse_command(message.text), words)
         admission = await self._inboxes.append(
             conversation,
@@ -98,9 +103,8 @@ class Intake:
         )
         if admission in ("accepted", "duplicate"):
             return Verdict(admission), conversation
-        panel = words.panel(
-            f"refused.{admission}", limit=MAX_QUEUE if admission == "queue_full" else MAX_PER_MINUTE
-        )
+        limit = MAX_QUEUE if admission == "queue_full" else MAX_PER_MINUTE
+        panel = words.panel(f"refused.{admission}", limit=limit)
         await self._tell(conversation, message, panel, admission, _LIMITED_AGAIN_SECONDS)
         return Verdict(f"refused_{admission}"), conversation
 
@@ -111,11 +115,9 @@ class Intake:
         if spec and spec.name not in ("ask", "goal"):
             return Command(spec.name, text, message.sender, message.id)
         if spec and spec.name == "goal":
-            return (
-                Request(replace(message, text=text), goal=True)
-                if text
-                else _notice(words.panel("goal.usage"), message)
-            )
+            if not text:
+                return _notice(words.panel("goal.usage"), message)
+            return Request(replace(message, text=text), goal=True)
         if text.strip() or message.attachments or message.quotes or self._joins_thread(message):
             return Request(replace(message, text=text))
         return _notice(words.panel("ask.usage"), message)
@@ -130,15 +132,11 @@ class Intake:
             return Verdict(f"refused_{why}", words.text("refused.click", id=click.sender.id)), ""
         choice = parse_choice(click.value)
         turn = await self._inboxes.open_turn(choice.conversation) if choice else None
-        if not (
-            choice and turn and turn.id == choice.turn and turn.chat in (click.address.chat, profile.home)
-        ):
+        chats = (click.address.chat, profile.home)
+        if not (choice and turn and turn.id == choice.turn and turn.chat in chats):
             return Verdict("ignored_stale", words.text("refused.stale")), ""
-        if not (
-            choice.verb.open_to_all
-            or click.sender.id == turn.requester
-            or is_admin(self._settings, click.sender)
-        ):
+        may_decide = click.sender.id == turn.requester or is_admin(self._settings, click.sender)
+        if not (may_decide or choice.verb.open_to_all):
             return Verdict("refused_not_requester", words.text("refused.not_requester")), choice.conversation
         admission = await self._inboxes.append(
             choice.conversation,
@@ -148,20 +146,16 @@ class Intake:
             urgent=True,
         )
         if admission == "queue_full":
-            return Verdict(
-                "refused_queue_full", words.text("refused.queue_full", limit=MAX_QUEUE)
-            ), choice.conversation
+            note = words.text("refused.queue_full", limit=MAX_QUEUE)
+            return Verdict("refused_queue_full", note), choice.conversation
         return Verdict(admission), choice.conversation
 
     async def _introduce(self, item: Heard) -> tuple[Heard, Profile, Words]:
         item = await self._adapter.describe(item)
         profile = await self._directory.profile(item.sender.id, item.address.chat)
         sender = replace(item.sender, locale=profile.language or item.sender.locale)
-        return (
-            replace(item, sender=sender),
-            profile,
-            Words(sender.locale, self._adapter.traits.command_prefix),
-        )
+        words = Words(sender.locale, self._adapter.traits.command_prefix)
+        return replace(item, sender=sender), profile, words
 
     def _refusal_note(self, why: str, message: Message, words: Words) -> Panel:
         if why == "anonymous":

@@ -122,9 +122,7 @@ class Turn:
             case events.SystemMessage():
                 self.items.append(Aside(event.id, "system", event.text))
             case events.ArtifactDelivered():
-                if not any(
-                    isinstance(item, Artifact) and item.file_id == event.file_id for item in self.items
-                ):
+                if event.file_id not in {item.file_id for item in self.items if isinstance(item, Artifact)}:
                     self.items.append(Artifact(event.file_id, event.original_filename, event.size))
             case events.ToolUse() | events.ToolConfirmation() | events.ToolResult():
                 self.learn(event)
@@ -152,9 +150,8 @@ class Turn:
                 self._add(Call(event.id, "custom", event.name, event.input, questions, may_ask=True))
             case events.ToolUse():
                 name = "/".join(filter(None, [event.mcp_server_name, event.name]))
-                self._add(
-                    Call(event.id, "tool", name, event.input, may_ask=event.evaluated_permission == "ask")
-                )
+                may_ask = event.evaluated_permission == "ask"
+                self._add(Call(event.id, "tool", name, event.input, may_ask=may_ask))
             case events.ToolConfirmation():
                 allowed = self._confirmed.setdefault(event.tool_use_id, event.result == "allow")
                 if call := self.calls.get(event.tool_use_id):

@@ -103,12 +103,10 @@ def _ending(scene: Scene) -> Panel | None:
             return words.panel("turn.finished", who=scene.requester)
         case Outcome.EMPTY:
             return words.panel("turn.empty")
+        case Outcome.STOPPED if record.stop:
+            return words.panel("turn.stopped", who=record.stop.by)
         case Outcome.STOPPED:
-            return (
-                words.panel("turn.stopped", who=record.stop.by)
-                if record.stop
-                else words.panel("turn.cancelled")
-            )
+            return words.panel("turn.cancelled")
         case Outcome.EXPIRED:
             return words.panel("turn.expired", who=scene.requester)
         case Outcome.FAILED | Outcome.TERMINATED as outcome:

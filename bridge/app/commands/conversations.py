@@ -49,7 +49,8 @@ def stuck(as_json: AsJson = False) -> None:
         print_json({"stuck": rows, "set_aside": set_aside})
     else:
         print_table(rows, ["id", "platform", "chat", "waiting", "stuck"], "Nothing is stuck.")
-        typer.echo("\nSet aside:" if set_aside else "", nl=bool(set_aside))
+        if set_aside:
+            typer.echo("\nSet aside:")
         columns = ["at", "platform", "conversation", "what", "sender", "error"]
         print_table(set_aside, columns, "Nothing was set aside.")
 
