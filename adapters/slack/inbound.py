@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from adapters.slack.text import USER_TOKEN, Json, attachment_text, own_text, shared
+from adapters.slack.text import USER_TOKEN, Json, attachment_text, forwarded, own_text
 from bridge.chat.address import Address, Person, Standing
 from bridge.chat.commands import parse_command
 from bridge.chat.inbound import Attachment, Click, Ignored, Message, Quote, Reach
@@ -44,15 +44,14 @@ def read_event(body: Json, bot: Installation) -> Message | Ignored:
     private, thread = channel.startswith("D"), event.get("thread_ts", "")
     mentioned = set(USER_TOKEN.findall(event.get("text") or ""))
     reach = Reach.DIRECT if private or bot.user_id in mentioned else Reach.THREAD if thread else Reach.AMBIENT
-    forwards = shared(event)
+    forwards = forwarded(event)
     files = [file for holder in (event, *forwards) for file in holder.get("files") or []]
     team = event.get("user_team") or event.get("team")
+    foreign = bool(body.get("is_ext_shared_channel") and team and not bot.is_home(team))
     return Message(
         address=Address(channel, thread if private else thread or ts, private),
         id=ts,
-        sender=_person(
-            user, foreign=bool(body.get("is_ext_shared_channel") and team and not bot.is_home(team))
-        ),
+        sender=_person(user, foreign=foreign),
         text=_as_command(without_address(own_text(event), bot)),
         reach=reach,
         quotes=tuple(quote for quote in map(_quote, forwards) if quote.text),

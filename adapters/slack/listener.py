@@ -57,9 +57,8 @@ class Listener:
             return web.Response(status=400)
 
     async def _take(self, payload: Json) -> bool:
-        return (
-            await self._app.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=payload))
-        ).status < 500
+        response = await self._app.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=payload))
+        return response.status < 500
 
     async def _event(self, body: Json) -> None:
         await self._receiver.receive(read_event(body, self._bot))

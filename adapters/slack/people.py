@@ -15,6 +15,7 @@ from bridge.chat.errors import ContentRefused, PlatformError
 # Also how long someone who was made a guest may still pass as a member.
 _REMEMBERED_SECONDS = 300
 _MOST_NAMES = 20
+_GUEST_FLAGS = ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted")
 
 
 class People:
@@ -47,12 +48,9 @@ class People:
         except ContentRefused:
             return Person(user_id, user_id, standing=Standing.OUTSIDER)
         profile = user.get("profile") or {}
-        guest = any(
-            user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted")
-        )
-        home = self._bot.is_home(
-            user.get("team_id"), (user.get("enterprise_user") or {}).get("enterprise_id")
-        )
+        guest = any(map(user.get, _GUEST_FLAGS))
+        enterprise_id = (user.get("enterprise_user") or {}).get("enterprise_id")
+        home = self._bot.is_home(user.get("team_id"), enterprise_id)
         person = self._known[user_id] = Person(
             user_id,
             profile.get("display_name") or profile.get("real_name") or user.get("name") or user_id,

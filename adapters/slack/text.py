@@ -37,7 +37,7 @@ def escape(text: str) -> str:
 
 def own_text(message: Json) -> str:
     """A pasted table is in neither `text` nor `files`."""
-    pasted = [a for a in _all(message, "attachments") if not (_is_shared(a) or _is_preview(a))]
+    pasted = [a for a in _all(message, "attachments") if not (_is_forward(a) or _is_preview(a))]
     blocks = [block for holder in (message, *pasted) for block in _all(holder, "blocks")]
     text = message.get("text") or _block([block for block in blocks if block.get("type") == "rich_text"])
     return _joined([text, *(_block(block) for block in blocks if block.get("type") == "table")], "\n\n")
@@ -49,9 +49,9 @@ def all_text(message: Json) -> str:
     return _distinct([*_said(message), *map(attachment_text, _all(message, "attachments")), *files])
 
 
-def shared(message: Json) -> list[Json]:
+def forwarded(message: Json) -> list[Json]:
     """The messages that this one forwards."""
-    return list(filter(_is_shared, _all(message, "attachments")))
+    return list(filter(_is_forward, _all(message, "attachments")))
 
 
 def attachment_text(attachment: Json) -> str:
@@ -73,7 +73,7 @@ def _all(holder: Json, key: str) -> list[Json]:
     return holder.get(key) or []
 
 
-def _is_shared(attachment: Json) -> bool:
+def _is_forward(attachment: Json) -> bool:
     return bool(attachment.get("is_share") or attachment.get("is_msg_unfurl"))
 
 

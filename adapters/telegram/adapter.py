@@ -65,19 +65,19 @@ class TelegramAdapter(Outbound):
                 )
             else:
                 await self._bot.delete_webhook()
-        # The bot works without its menu.
-        with suppress(PlatformError), translated():
-            for language in () if self._has_menu else LANGUAGES:
-                words = Words(language, self.traits.command_prefix)
-                menu = [
-                    (c.name, words.text(f"command.{c.name}"))
-                    for c in COMMANDS.values()
-                    if c.listed and not c.admin
-                ]
-                await self._bot.set_my_commands(
-                    menu, language_code=None if language == DEFAULT_LANGUAGE else language
-                )
-            self._has_menu = True
+        if not self._has_menu:
+            # The bot works without its menu.
+            with suppress(PlatformError), translated():
+                await self._set_menu()
+                self._has_menu = True
+
+    async def _set_menu(self) -> None:
+        names = [spec.name for spec in COMMANDS.values() if spec.listed and not spec.admin]
+        for language in LANGUAGES:
+            words = Words(language, self.traits.command_prefix)
+            menu = [(name, words.text(f"command.{name}")) for name in names]
+            code = None if language == DEFAULT_LANGUAGE else language
+            await self._bot.set_my_commands(menu, language_code=code)
 
     async def listen(self, receiver: Receiver) -> None:
         await self._listener_for(receiver).poll()

@@ -74,15 +74,17 @@ class Formatted:
         entities = [*self._entities, *_addresses(text, self._entities)]
         entities += _defused(text, entities)
         astral = [match.start() for match in _ASTRAL.finditer(text)]
+
+        def in_units(position: int) -> int:
+            """Offsets count UTF-16 units, of which a character such as an emoji takes two."""
+            return position + bisect_left(astral, position)
+
         finished = []
         for entity in sorted(_apart_from_code(text, entities), key=_outermost_first):
             if text[entity.start : entity.end].strip() and entity.kind != "bot_command":
-                start, end = (
-                    at + bisect_left(astral, at) for at in (entity.start, min(entity.end, len(text)))
-                )
-                finished.append(
-                    {"type": entity.kind, "offset": start, "length": end - start} | entity.details
-                )
+                offset = in_units(entity.start)
+                length = in_units(min(entity.end, len(text))) - offset
+                finished.append({"type": entity.kind, "offset": offset, "length": length} | entity.details)
         return text, finished
 
 

@@ -41,9 +41,7 @@ class Me:
 
 def read_update(update: Json, me: Me) -> Inbound:
     if tap := update.get("callback_query"):
-        if "message" not in tap:
-            return Ignored("other")
-        return _click(tap)
+        return _click(tap) if "message" in tap else Ignored("other")
     if message := update.get("message"):
         return _message(message, me)
     return Ignored("edit" if "edited_message" in update else "other")
@@ -54,9 +52,8 @@ def _click(tap: Json) -> Click:
     # A client can send any value in the name of any message.
     rows = message.get("reply_markup", {}).get("inline_keyboard", [])
     borne = any(button.get("callback_data") == value for row in rows for button in row)
-    return Click(
-        _address(message), tap["id"], _person(tap), value, str(message["message_id"]) if borne else ""
-    )
+    message_id = str(message["message_id"]) if borne else ""
+    return Click(_address(message), tap["id"], _person(tap), value, message_id)
 
 
 def _message(message: Json, me: Me) -> Inbound:
@@ -65,9 +62,8 @@ def _message(message: Json, me: Me) -> Inbound:
         return Moved(chat, str(new_chat))
     if old_chat := message.get("migrate_from_chat_id"):
         return Moved(str(old_chat), chat)
-    if message.get("is_automatic_forward") or (
-        message.get("from", {}).get("is_bot") and "sender_chat" not in message
-    ):
+    from_a_bot = message.get("from", {}).get("is_bot") and "sender_chat" not in message
+    if from_a_bot or message.get("is_automatic_forward"):
         return Ignored("bot", chat, message_id)
     text, attachments = said(message), _attachments(message)
     if not (text or attachments):

@@ -45,12 +45,10 @@ class Listener:
             for failure in await asyncio.gather(*map(self._store, chats.values()), return_exceptions=True):
                 if failure:
                     raise failure
-            # Ids may start anew, lower, after a quiet week.
-            query = (
-                query
-                | {"timeout": _POLL_SECONDS}
-                | ({"offset": updates[-1]["update_id"] + 1} if updates else {})
-            )
+            query = query | {"timeout": _POLL_SECONDS}
+            if updates:
+                # Ids may start anew, lower, after a quiet week.
+                query["offset"] = updates[-1]["update_id"] + 1
 
     async def webhook(self, request: web.Request, secret: str) -> web.StreamResponse:
         given = request.headers.get("X-Telegram-Bot-Api-Secret-Token", "")

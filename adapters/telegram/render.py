@@ -65,9 +65,8 @@ def _span(out: Formatted, span: Span) -> None:
                 out.add(span.text)
             out.new_line()
         case "mention":
-            with out.entity(
-                "text_mention", user={"id": int(span.ref), "is_bot": False, "first_name": span.text}
-            ):
+            user = {"id": int(span.ref), "is_bot": False, "first_name": span.text}
+            with out.entity("text_mention", user=user):
                 out.add(span.text)
         case style:
             with out.entity({"strong": "bold", "code": "code", "command": "bot_command"}[style]):
