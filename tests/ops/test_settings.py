@@ -7,8 +7,8 @@ import pytest
 
 from bridge.app.environment import read_environment
 from bridge.app.errors import CannotStart
+from bridge.app.misspellings import misspellings
 from bridge.app.settings import configure
-from bridge.app.spelling import misspellings
 from tests.ops.helpers import as_env_file
 
 CLEAN = {

@@ -32,10 +32,10 @@ def run() -> None:
         from bridge.app.environment import read_environment
         from bridge.app.errors import CannotStart
         from bridge.app.logs import configure_logs
+        from bridge.app.misspellings import misspellings
         from bridge.app.platforms import platforms_on
         from bridge.app.service import serve_until_signalled
         from bridge.app.settings import configure
-        from bridge.app.spelling import misspellings
 
     values = read_environment()
     if not platforms_on(values) and sys.stdin and sys.stdin.isatty() and typer.confirm(_OFFER, default=True):

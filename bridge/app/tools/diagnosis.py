@@ -10,6 +10,7 @@ from bridge.app.agents import check_template
 from bridge.app.cures import explain
 from bridge.app.envfile import ENV_FILE
 from bridge.app.errors import CannotStart
+from bridge.app.misspellings import misspellings
 from bridge.app.platforms import platforms_on, prefix
 from bridge.app.private_redis import PrivateRedis
 from bridge.app.settings import (
@@ -21,7 +22,6 @@ from bridge.app.settings import (
     open_network,
     validate,
 )
-from bridge.app.spelling import misspellings
 from bridge.app.storage import OLDEST_REDIS, check_database, connect
 from bridge.chat.adapter import Adapter
 from bridge.chat.errors import PlatformError
