@@ -67,7 +67,7 @@ class SlackAdapter(Outbound):
             self.bot_id = self._bot.user_id
 
     async def register(self) -> None:
-        """Slack learns both from the app's manifest."""
+        """Slack learns how to reach us from the app's own settings, and has no menu for our commands."""
 
     async def listen(self, receiver: Receiver) -> None:
         sockets = self._listener_for(receiver).socket_mode

@@ -1,4 +1,4 @@
-"""`im-bridge run`: everything wired together."""
+"""The running bridge: everything wired together."""
 
 import asyncio
 import resource

@@ -1,4 +1,4 @@
-"""What the core needs from a chat platform. An adapter translates: it has no loop, retry or state."""
+"""What the core needs from a chat platform. An adapter translates: it retries nothing and stores nothing."""
 
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass

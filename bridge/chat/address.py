@@ -20,8 +20,8 @@ class Standing(StrEnum):
     """How far the platform vouches for a person."""
 
     MEMBER = "member"  # a full member of the bot's own workspace
-    PUBLIC = "public"  # anyone at all, on a platform that has no workspace
-    OUTSIDER = "outsider"  # a guest, someone of another organisation, or someone not yet looked up
+    PUBLIC = "public"  # anyone at all: the platform has no workspace, or they have yet to be looked up
+    OUTSIDER = "outsider"  # a guest, someone of another organisation, or someone unknown to it
     ANONYMOUS = "anonymous"  # an id that many people share
 
 

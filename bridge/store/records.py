@@ -55,7 +55,7 @@ class Notice:
 class LateWrite:
     """A write that may have reached the platform after a newer one.
 
-    Without a message id it is a post that had no answer, and without a key a write that is overdue.
+    Without a message id it is a post that had no answer. Without a key it asks for a look at the whole reply.
     """
 
     reply_id: str

@@ -1,1 +1,1 @@
-"""What the operator's commands are made of. A running bridge loads none of it."""
+"""What the operator's commands are made of. A bridge that is already set up loads none of it."""
