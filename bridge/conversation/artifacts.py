@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from bridge.chat.errors import ContentRefused, Faulted, Unavailable
 from bridge.conversation.patience import report
 from bridge.forward.client import Forward
-from bridge.forward.errors import Refused, Unauthorized, Unreachable
+from bridge.forward.errors import Refused, StorageUnreachable, Unauthorized, Unreachable
 
 
 def artifact_source(forward: Forward) -> Callable[[str, int], Awaitable[bytes]]:
@@ -19,7 +19,7 @@ def artifact_source(forward: Forward) -> Callable[[str, int], Awaitable[bytes]]:
         except Unreachable as error:
             if isinstance(error, Unauthorized):
                 report(error)
-            kind = Faulted if error.status == 500 or error.code == "storage" else Unavailable
+            kind = Faulted if error.status == 500 or isinstance(error, StorageUnreachable) else Unavailable
             raise kind(f"Forward: {error}") from None
 
     return fetch

@@ -73,7 +73,7 @@ class Files:
         backoff, faults = Backoff(), 0
         while True:
             try:
-                return await self._patiently(transfer)
+                return await self._patiently(transfer, bulky=True)
             except RateLimited as limited:
                 await backoff.pause(limited.seconds)
             except Unavailable as error:

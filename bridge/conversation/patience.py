@@ -16,6 +16,9 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 _FAULTS_TO_GIVE_UP = 8
+_FAULTS = (200, 500)
+# A file that is too large or too slow may get no answer at all, or a gateway's time-out.
+_BULKY_FAULTS = (*_FAULTS, 0, 408, 504)
 
 
 class KeepsFailing(Exception):
@@ -39,7 +42,7 @@ class Patience:
     def __init__(self, services: Services, on_slow: Callable[[], Awaitable[None]] | None = None) -> None:
         self._services, self._on_slow = services, on_slow
 
-    async def __call__(self, call: Callable[[], Awaitable[T]]) -> T:
+    async def __call__(self, call: Callable[[], Awaitable[T]], *, bulky: bool = False) -> T:
         """Repeat the call until Forward gives an answer, which may be a refusal."""
         backoff, began, faults = Backoff(), time.monotonic(), 0
         while True:
@@ -47,7 +50,7 @@ class Patience:
                 result = await call()
             except Unreachable as error:
                 report(error)
-                faults += error.status in (200, 500) and await self._others_work()
+                faults += error.status in (_BULKY_FAULTS if bulky else _FAULTS) and await self._others_work()
                 if faults >= _FAULTS_TO_GIVE_UP:
                     raise KeepsFailing(str(error)) from None
                 await self.waiting_since(began - error.retry_seconds)

@@ -176,11 +176,20 @@ class Writer:
             async with self._outlet.transfers:
                 limit = self._adapter.traits.upload_bytes
                 data = await self._outlet.fetch(body.file_id, limit) if body.file_id else body.text.encode()
-                return await self._adapter.upload(target, body.name, data)
+                return await self._upload(target, body.name, data)
         if write.action == Action.POST:
             return await self._adapter.post(target, body, self._tag(write))
         await self._adapter.edit(target.address, before.message_id, body)
         return before.message_id
+
+    async def _upload(self, target: Target, name: str, data: bytes) -> str:
+        """A file can time out, or its host be out of reach, for ever, while all else works."""
+        try:
+            return await self._adapter.upload(target, name, data)
+        except TokenRefused:
+            raise
+        except Unavailable as error:
+            raise Faulted(str(error)) from None
 
     async def _own_up(self, write: Write, late: LateWrite, target: Target, wait_seconds: float) -> None:
         """A lease cannot fence a platform. Whoever owns the conversation next looks at this message again."""

@@ -9,7 +9,7 @@ import httpx
 from httpx_sse import ServerSentEvent
 
 from bridge.chat.network import Network, read_at_most
-from bridge.forward.errors import Refused, Unreachable
+from bridge.forward.errors import Refused, StorageUnreachable, Unreachable
 from bridge.forward.events import Event, parse_frame
 from bridge.forward.objects import Created, FileLink, Identity, Mount, Page, Session, Template
 from bridge.forward.wire import check, parse, parse_rows, reaching, server_events
@@ -142,11 +142,11 @@ class Forward:
         if proxy not in self._storage:
             transport = self._network.transport(proxy)
             self._storage[proxy] = httpx.AsyncClient(transport=transport, timeout=60, follow_redirects=True)
-        with reaching():
+        with reaching(StorageUnreachable):
             async with self._storage[proxy].stream("GET", url) as reply:
                 if not reply.is_success:
-                    kind = Unreachable if reply.is_server_error or reply.status_code == 429 else Refused
-                    raise kind(reply.status_code, "storage")
+                    passing = reply.is_server_error or reply.status_code == 429
+                    raise (StorageUnreachable if passing else Refused)(reply.status_code, "storage")
                 return await read_at_most(reply.aiter_bytes(), limit_bytes)
 
     async def _link(self, file_id: str) -> str:

@@ -20,6 +20,10 @@ class Unauthorized(Unreachable):
     """The token was refused."""
 
 
+class StorageUnreachable(Unreachable):
+    """Forward gave a link to a file, and the host that it names did not hand the file over."""
+
+
 class Refused(ForwardError):
     """A definite no."""
 

@@ -41,12 +41,12 @@ def _envelope(text: str) -> _Envelope:
 
 
 @contextmanager
-def reaching() -> Iterator[None]:
+def reaching(kind: type[Unreachable] = Unreachable) -> Iterator[None]:
     try:
         yield
     except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
         # The original may name a signed address.
-        raise Unreachable(code=type(error.__cause__ or error).__name__) from None
+        raise kind(code=type(error.__cause__ or error).__name__) from None
 
 
 def check(response: httpx.Response) -> None:

@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 from bridge.chat.errors import TooLarge
-from bridge.forward.errors import ForwardError, Refused, Unreachable
+from bridge.forward.errors import ForwardError, Refused, StorageUnreachable
 
 DATA = bytes(range(256)) * 400
 
@@ -110,7 +110,9 @@ async def test_a_link_that_is_no_web_address_is_refused(answered_by, link):
         await (await answered_by(handler)).download("file_1", 100)
 
 
-@pytest.mark.parametrize(("status", "kind"), [(403, Refused), (503, Unreachable), (0, Unreachable)])
+@pytest.mark.parametrize(
+    ("status", "kind"), [(403, Refused), (503, StorageUnreachable), (0, StorageUnreachable)]
+)
 async def test_a_failed_download_does_not_name_the_signed_link(service, client, status, kind):
     if status:
         service.faults.fail("storage", status)
