@@ -1,5 +1,6 @@
 """Gets a turn's message to the agent exactly once."""
 
+import asyncio
 import secrets
 import time
 from contextlib import suppress
@@ -26,6 +27,8 @@ _SESSIONS_TO_TRY = 3
 # A session that is idle and still refuses a message waits for an answer that nobody will give.
 _CONFLICTS_TO_CANCEL = 3
 _CONFLICTS_TO_REPLACE = 6
+# How long a send that we broke off may still be on its way.
+_IN_FLIGHT_SECONDS = 10
 
 
 class Opening:
@@ -34,6 +37,7 @@ class Opening:
         self._services, self._forward = conversation.services, conversation.services.forward
         self._words = conversation.words(record.requester)
         self._maybe_sent = record.outgoing is not None
+        self._in_flight_until = 0.0
 
     async def run(self) -> None:
         """Leaves the record with the event at which the turn began, or with a note on why it did not."""
@@ -51,7 +55,13 @@ class Opening:
             key = "turn.identity_disabled" if refused.code == "identity_disabled" else "turn.refused"
             record.note(with_request_id(self._words, self._words.panel(key), refused.request_id))
 
-    async def look_in_history(self) -> bool:
+    async def settle(self) -> None:
+        """After a stop. A send that it broke off may yet arrive, and start an agent that nobody watches."""
+        backoff = Backoff(0.2, 0.5)
+        while not await self._patiently(self._look_in_history) and time.monotonic() < self._in_flight_until:
+            await backoff.pause()
+
+    async def _look_in_history(self) -> bool:
         """Whether a send that had no answer arrived after all. If so, the turn has begun."""
         record, after = self._record, self._conversation.record.event_cursor
         if not record.outgoing:
@@ -134,7 +144,7 @@ class Opening:
                 await self._patiently(self._attempt)
                 return
             except Refused as refused:
-                if self._maybe_sent and await self._patiently(self.look_in_history):
+                if self._maybe_sent and await self._patiently(self._look_in_history):
                     return
                 if refused.session_gone:
                     raise SessionGone from None
@@ -157,7 +167,7 @@ class Opening:
 
     async def _attempt(self) -> None:
         record = self._record
-        if self._maybe_sent and await self.look_in_history():
+        if self._maybe_sent and await self._look_in_history():
             return
         assert record.outgoing
         was_maybe_sent, self._maybe_sent = self._maybe_sent, True
@@ -167,6 +177,9 @@ class Opening:
             )
         except Refused:
             self._maybe_sent = was_maybe_sent
+            raise
+        except asyncio.CancelledError:
+            self._in_flight_until = time.monotonic() + _IN_FLIGHT_SECONDS
             raise
         await self._begun(start)
 

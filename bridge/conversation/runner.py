@@ -27,6 +27,7 @@ class Runner:
         self._services = reply.conversation.services
         self._decisions = Decisions(reply)
         self._patiently = Patience(self._services, on_slow=self._delayed)
+        self._opening = Opening(self._conversation, self._record, self._patiently)
         self._unsaved = self._past_pause = False
         reply.on_event = self._heard
 
@@ -41,6 +42,7 @@ class Runner:
                 await race(self._work(), conversation.changed.until(lambda: record.stop))
             if record.stop and not record.outcome:
                 reply.delivery.touch()
+                await self._opening.settle()
                 await halt(reply, self._patiently)
                 reply.conclude()
             if record.outcome:
@@ -51,7 +53,7 @@ class Runner:
         if record.start:
             await self._patiently(reply.catch_up)
         else:
-            await Opening(self._conversation, record, self._patiently).run()
+            await self._opening.run()
         if not record.start:
             reply.conclude(Outcome.NOT_SENT)
             return

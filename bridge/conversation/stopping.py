@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from bridge.chat.address import Person
 from bridge.conversation.answering import send_decisions
-from bridge.conversation.opening import Opening
 from bridge.conversation.patience import Patience
 from bridge.conversation.reply import Reply
 from bridge.conversation.state import Conversation
@@ -59,7 +58,6 @@ def _stop(
 async def halt(reply: Reply, patiently: Patience) -> None:
     """Cancel the turn at Forward, and leave the session ready for the next."""
     record, forward = reply.record, reply.conversation.services.forward
-    await patiently(Opening(reply.conversation, record, patiently).look_in_history)
     if not record.start:
         return
     with suppress(Refused):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from playground.forward import Tool
+from playground.forward import Tool, Turn
 from tests.conversation.helpers import (
     ANSWER,
     bash,
@@ -137,3 +137,17 @@ async def test_stop_before_the_agent_has_the_message_keeps_it_from_the_agent(bri
     await closed()
     held.release()
     assert (place.texts, forward.turns) == (["Stopped by Requester."], [])
+
+
+@on_telegram
+async def test_stop_reaches_a_message_that_forward_is_slow_to_take(bridge, forward, place, closed):
+    forward.script, held = Turn.hold, forward.faults.hold("send")
+    place.say("Oops")
+    await held.reached.wait()
+    place.command("stop")
+    await eventually(lambda: any(call.status for call in forward.calls_to("history")))
+    held.release()
+
+    await eventually(lambda: [turn.stop_reason for turn in forward.turns] == ["cancelled"])
+    await closed()
+    assert place.texts == ["Stopped by Requester."]
