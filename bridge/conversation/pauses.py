@@ -5,6 +5,7 @@ import time
 from bridge.conversation.reply import Reply
 from bridge.conversation.state import Conversation
 from bridge.forward.errors import ForwardError
+from bridge.store.records import Request
 from bridge.turn.record import Pause, Stop
 
 _REMIND_SECONDS = 3600
@@ -56,6 +57,15 @@ async def stays_parked(conversation: Conversation) -> bool:
         return False
     await _sleep(conversation, pause)
     return True
+
+
+async def end_if_gone(reply: Reply) -> None:
+    """No event says that a session was archived, and a message taken as an answer for it would be lost."""
+    conversation, record = reply.conversation, reply.record
+    if record.undecided(reply.turn) and conversation.items(Request):
+        session = await conversation.services.forward.session(record.session_id)
+        if session is None or session.gone:
+            reply.turn.end = "terminated"
 
 
 async def _sleep(conversation: Conversation, pause: Pause) -> None:

@@ -52,6 +52,7 @@ class Runner:
         reply, record, changed = self._reply, self._record, self._conversation.changed
         if record.start:
             await self._patiently(reply.catch_up)
+            await self._patiently(lambda: pauses.end_if_gone(reply))
         else:
             await self._opening.run()
         if not record.start:

@@ -3,7 +3,17 @@
 import pytest
 
 from playground.chat import File
-from tests.conversation.helpers import ANSWER, command, on_slack, on_telegram, running, shown
+from playground.forward.wire import timestamp
+from tests.conversation.helpers import (
+    ANSWER,
+    cards,
+    command,
+    confirming,
+    on_slack,
+    on_telegram,
+    running,
+    shown,
+)
 from tests.harness import eventually
 
 
@@ -55,6 +65,23 @@ async def test_a_session_that_is_gone_is_replaced_and_the_message_goes_through(
         ANSWER,
     ]
     assert (await exchange(place)).session is turn.session
+
+
+@on_telegram
+async def test_a_message_goes_through_when_a_waiting_cards_session_was_archived(
+    bridge, forward, place, closed
+):
+    usual, forward.script = forward.script, confirming()
+    place.say("Tidy up")
+    [card] = await cards(place)
+    await eventually(lambda: len(forward.calls_to("history")) > 1)
+    forward.script, forward.turns[0].session.archived_at = usual, timestamp()
+    place.say("Something else")
+
+    await closed(2)
+    assert forward.turns[1].text == "Something else"
+    assert place.texts[-1] == ANSWER
+    assert not card.buttons
 
 
 @on_telegram
