@@ -1,9 +1,13 @@
 """Gives a conversation a Forward session, under the right Identity."""
 
+import secrets
+from functools import partial
+
 from bridge.chat.address import Person
 from bridge.chat.parts import one_line
 from bridge.conversation.services import for_chat
 from bridge.conversation.state import Conversation
+from bridge.forward.errors import Refused
 
 
 class SessionGone(Exception):
@@ -28,6 +32,11 @@ async def create_session(conversation: Conversation, requester: Person, key: str
     metadata = {"source": "im", "platform": services.platform, "chat_id": address.chat}
     metadata |= {"thread_id": address.thread} if address.thread else {}
     template_id = await conversation.template_id()
-    key = f"{key}-{identity_id}-{template_id}"
-    session = await services.forward.create_session(identity_id, template_id, title, metadata, key)
-    return session.id
+    create = partial(services.forward.create_session, identity_id, template_id, title, metadata)
+    try:
+        return (await create(f"{key}-{identity_id}-{template_id}")).id
+    except Refused as refused:
+        if refused.status != 409 or refused.code == "identity_disabled":
+            raise
+    # A key is refused while its first call still runs. The session that comes of that one stays empty.
+    return (await create(secrets.token_hex(16))).id

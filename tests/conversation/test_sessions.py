@@ -35,6 +35,19 @@ async def test_a_service_that_refuses_the_im_fields_still_gets_the_metadata(brid
     assert place.texts == [ANSWER]
 
 
+@on_telegram
+async def test_a_restart_during_a_slow_creation_loses_no_message(bridge, forward, place):
+    held = forward.faults.hold("create_session")
+    place.say("Hello")
+    await held.reached.wait()
+    forward.faults.fail("create_session", 409)  # the key's first call is still running
+    await bridge.restart()
+
+    await eventually(lambda: place.texts)
+    held.release()
+    await shown(place, ANSWER)
+
+
 async def test_private_talk_runs_as_the_person_and_shared_talk_as_the_chat(
     bridge, forward, platform, place, thread, exchange
 ):
