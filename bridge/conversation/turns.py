@@ -74,6 +74,7 @@ class Turns(Activity):
             await ask_for_repair(
                 conversation.lease, conversation.address, LateWrite(record.id, reply_to=record.reply_to)
             )
+        await self._count_credits(record)
         await self._close(record, Ledger(conversation.lease, record.id))
 
     def _batch(self) -> list[tuple[InboxEntry, Request]]:

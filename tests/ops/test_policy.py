@@ -46,6 +46,14 @@ async def test_a_persons_cap_stops_only_that_person(bridges, forward, platform, 
     assert place.showing("You have used your 3 credits")
 
 
+async def test_a_turn_whose_answer_cannot_be_shown_is_charged_too(bridges, forward, telegram):
+    await bridges.start(BRIDGE_DAILY_CREDITS_PER_PERSON=1)
+    telegram.faults.fail("post", "Forbidden: bot was blocked by the user", status=403)
+    await finish_turn(bridges, telegram.private())
+    await finish_turn(bridges, telegram.shared())
+    assert len(forward.turns) == 1
+
+
 async def test_the_overall_cap_counts_both_platforms_and_survives_a_restart(
     bridges, forward, slack, telegram
 ):
