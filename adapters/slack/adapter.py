@@ -1,5 +1,6 @@
 """The Slack adapter."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import ClassVar
@@ -90,7 +91,8 @@ class SlackAdapter(Outbound):
             return replace(item, sender=sender)
         text, *quoted = await self._people.spell_out([item.text, *(quote.text for quote in item.quotes)])
         quotes = tuple(replace(quote, text=said) for quote, said in zip(item.quotes, quoted, strict=True))
-        return replace(item, sender=sender, text=text, quotes=quotes)
+        attachments = tuple(await asyncio.gather(*map(self._files.in_full, item.attachments)))
+        return replace(item, sender=sender, text=text, quotes=quotes, attachments=attachments)
 
     async def find(self, target: Target, tag: str) -> str | None:
         return await self._history.find(target, tag)

@@ -1,13 +1,16 @@
 """Files to and from Slack's file host."""
 
+from contextlib import suppress
+
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from adapters.slack.api import translated
+from adapters.slack.inbound import read_file
 from adapters.slack.settings import SlackSettings
 from bridge.chat.adapter import Target
-from bridge.chat.errors import ContentRefused, Unavailable
+from bridge.chat.errors import ContentRefused, PlatformError, Unavailable
 from bridge.chat.inbound import Attachment
 from bridge.chat.network import Network, read_at_most
 
@@ -34,6 +37,13 @@ class Files:
                 thread_ts=target.address.thread or None,
             )
         return str(slot["file_id"])
+
+    async def in_full(self, attachment: Attachment) -> Attachment:
+        """In a channel shared with another organisation, an event may hold a file's id and nothing else."""
+        if attachment.size is None and "://" not in attachment.ref:
+            with suppress(PlatformError), translated():
+                return read_file((await self._client.files_info(file=attachment.ref))["file"])
+        return attachment
 
     async def download(self, attachment: Attachment) -> bytes:
         with translated():

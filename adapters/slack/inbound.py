@@ -55,7 +55,7 @@ def read_event(body: Json, bot: Installation) -> Message | Ignored:
         text=_as_command(without_address(own_text(event), bot)),
         reach=reach,
         quotes=tuple(quote for quote in map(_quote, forwards) if quote.text),
-        attachments=tuple(map(_attachment, files)),
+        attachments=tuple(map(read_file, files)),
         mentions_others=bool(mentioned - {bot.user_id, user}),
     )
 
@@ -97,7 +97,7 @@ def _quote(forward: Json) -> Quote:
     return Quote(forward.get("author_name") or forward.get("author_subname") or "", attachment_text(forward))
 
 
-def _attachment(file: Json) -> Attachment:
+def read_file(file: Json) -> Attachment:
     """The reference is the file's address, or its id if the event holds only a stub."""
     url = "" if file.get("is_external") else file.get("url_private_download") or file.get("url_private")
     name = file.get("name") or file.get("title") or "file"

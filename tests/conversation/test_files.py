@@ -47,6 +47,14 @@ async def test_a_setting_sends_images_and_documents_as_blocks(start, place, exch
     assert [file.data for file in turn.files.values()] == [VOICE.data]
 
 
+@on_slack
+async def test_a_file_that_comes_as_a_stub_keeps_its_name(bridge, slack, place, exchange):
+    stub = {"id": slack.files.add(PHOTO)["id"], "file_access": "check_file_info"}
+    turn = await exchange(place, "Look", extra={"subtype": "file_share", "files": [stub]})
+    assert turn.text.endswith("-cat.jpg]")
+    assert [file.data for file in turn.files.values()] == [PHOTO.data]
+
+
 async def test_a_file_that_is_too_large_is_refused_and_the_rest_goes(bridge, platform, place, exchange):
     turn = await exchange(place, "Load these", files=[HUGE, NOTES])
     refusal, answer = place.texts
