@@ -59,13 +59,13 @@ async def stays_parked(conversation: Conversation) -> bool:
     return True
 
 
-async def end_if_gone(reply: Reply) -> None:
+async def waits_in_vain(reply: Reply) -> bool:
     """No event says that a session was archived, and a message taken as an answer for it would be lost."""
     conversation, record = reply.conversation, reply.record
-    if record.undecided(reply.turn) and conversation.items(Request):
-        session = await conversation.services.forward.session(record.session_id)
-        if session is None or session.gone:
-            reply.turn.end = "terminated"
+    if not (record.pause and conversation.items(Request)):
+        return False
+    session = await conversation.services.forward.session(record.session_id)
+    return session is None or session.gone
 
 
 async def _sleep(conversation: Conversation, pause: Pause) -> None:

@@ -51,8 +51,11 @@ class Runner:
     async def _work(self) -> None:
         reply, record, changed = self._reply, self._record, self._conversation.changed
         if record.start:
+            # Asked first, because once the turn has caught up the chat would say that a typed answer waits.
+            in_vain = await self._patiently(lambda: pauses.waits_in_vain(reply))
             await self._patiently(reply.catch_up)
-            await self._patiently(lambda: pauses.end_if_gone(reply))
+            if in_vain and record.undecided(reply.turn):
+                reply.turn.end = "terminated"
         else:
             await self._opening.run()
         if not record.start:
