@@ -10,7 +10,7 @@ import structlog
 from bridge.chat.errors import PlatformError, RateLimited, TooLarge, Unavailable
 from bridge.chat.inbound import Attachment
 from bridge.chat.parts import Span, one_line
-from bridge.conversation.patience import KeepsFailing, Patience
+from bridge.conversation.patience import TRANSFER_FAULTS, KeepsFailing, Patience
 from bridge.conversation.sessions import SessionGone
 from bridge.conversation.state import Conversation
 from bridge.forward import outgoing
@@ -73,7 +73,7 @@ class Files:
         backoff, faults = Backoff(), 0
         while True:
             try:
-                return await self._patiently(transfer, bulky=True)
+                return await self._patiently(transfer, TRANSFER_FAULTS)
             except RateLimited as limited:
                 await backoff.pause(limited.seconds)
             except Unavailable as error:

@@ -1,7 +1,7 @@
 """While Forward is away, work waits."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from typing import TypeVar
 
 import structlog
@@ -16,9 +16,12 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 _FAULTS_TO_GIVE_UP = 8
+# The statuses that are held against a call, rather than taken for an outage.
 _FAULTS = (200, 500)
 # A file that is too large or too slow may get no answer at all, or a gateway's time-out.
-_BULKY_FAULTS = (*_FAULTS, 0, 408, 504)
+TRANSFER_FAULTS = (*_FAULTS, 0, 408, 504)
+# A session whose runtime is gone answers 502, and `new` can leave it only once its turn is over.
+CANCEL_FAULTS = (*_FAULTS, 502)
 
 
 class KeepsFailing(Exception):
@@ -42,16 +45,16 @@ class Patience:
     def __init__(self, services: Services, on_slow: Callable[[], Awaitable[None]] | None = None) -> None:
         self._services, self._on_slow = services, on_slow
 
-    async def __call__(self, call: Callable[[], Awaitable[T]], *, bulky: bool = False) -> T:
+    async def __call__(self, call: Callable[[], Awaitable[T]], faults: Container[int] = _FAULTS) -> T:
         """Repeat the call until Forward gives an answer, which may be a refusal."""
-        backoff, began, faults = Backoff(), time.monotonic(), 0
+        backoff, began, failed = Backoff(), time.monotonic(), 0
         while True:
             try:
                 result = await call()
             except Unreachable as error:
                 report(error)
-                faults += error.status in (_BULKY_FAULTS if bulky else _FAULTS) and await self._others_work()
-                if faults >= _FAULTS_TO_GIVE_UP:
+                failed += error.status in faults and await self._others_work()
+                if failed >= _FAULTS_TO_GIVE_UP:
                     raise KeepsFailing(str(error)) from None
                 await self.waiting_since(began - error.retry_seconds)
                 await backoff.pause(error.retry_seconds)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bridge.chat.address import Person
 from bridge.conversation.answering import send_decisions
-from bridge.conversation.patience import Patience
+from bridge.conversation.patience import CANCEL_FAULTS, Patience
 from bridge.conversation.reply import Reply
 from bridge.conversation.state import Conversation
 from bridge.forward.errors import Refused
@@ -62,7 +62,7 @@ async def halt(reply: Reply, patiently: Patience) -> None:
         return
     with suppress(Refused):
         for _ in range(_MOST_CANCELS):
-            await patiently(lambda: forward.cancel(record.session_id))
+            await patiently(lambda: forward.cancel(record.session_id), CANCEL_FAULTS)
             await _await_idle(reply, patiently)
             if not (pending := reply.turn.pending):
                 return

@@ -151,6 +151,17 @@ async def test_a_turn_that_is_set_aside_leaves_no_buttons(bridge, forward, place
 
 
 @only("telegram")
+async def test_a_session_that_cannot_be_cancelled_can_still_be_left(bridge, forward, place, redis_server):
+    await begin(forward, place)
+    forward.faults.fail("cancel", 502, "runtime_unavailable", times=math.inf)
+    place.command("stop")
+    await eventually(lambda: place.showing(SET_ASIDE) and at_rest(redis_server))
+
+    place.command("new")
+    await eventually(lambda: place.showing("fresh context"))
+
+
+@only("telegram")
 async def test_a_damaged_inbox_entry_is_set_aside(bridge, forward, place, echo, redis_server):
     place.say("one")
     await eventually(lambda: place.showing("Heard one") and at_rest(redis_server))
