@@ -121,5 +121,6 @@ class Reply:
             unsought={call.id for call in self.turn.pending if call.kind == "unseen"} - self._looked_for,
             always_ask=services.policy.always_ask,
             upload_bytes=services.adapter.traits.upload_bytes,
+            shared_thread=services.adapter.traits.reads_threads and not self.conversation.address.private,
         )
         return layout(scene)

@@ -75,4 +75,7 @@ def _open_question(scene: Scene, call: Call, number: int, answer: Answer) -> Pan
     if answer.picked:
         rows.append((scene.button(words.text("button.done"), Verb.DONE, call, number, tone="good"),))
     hint = "question.hint_several" if question.multi_select else "question.hint"
-    return Panel((*spans, Span("\n"), *words.spans(hint if options else "question.hint_typed")), tuple(rows))
+    spans += [Span("\n"), *words.spans(hint if options else "question.hint_typed")]
+    if scene.shared_thread:
+        spans += [Span(" "), *words.spans("question.hint_mention")]
+    return Panel(tuple(spans), tuple(rows))

@@ -31,6 +31,8 @@ class Scene:
     """The unseen calls that have yet to be looked for."""
     always_ask: Container[str] = ()
     upload_bytes: int = 50 * 2**20
+    shared_thread: bool = False
+    """Here a plain reply is not heard once a second person has spoken."""
 
     @property
     def requester(self) -> Span:

@@ -68,6 +68,18 @@ async def test_only_the_requester_or_an_admin_answers(bridge, forward, thread):
     assert answer(forward).endswith("A: Blue")
 
 
+@on_slack
+async def test_in_a_thread_with_others_a_question_says_how_to_be_heard(bridge, forward, thread):
+    forward.script = lambda turn: turn.ask({"question": "Which branch?"})
+    thread.say("The build is red", by="colleague", addressed=False)
+    thread.say("Deploy")
+    await shown(thread, "mention me")
+
+    thread.say("main")
+    await eventually(lambda: forward.turns[0].answers)
+    assert "main" in str(forward.turns[0].answers)
+
+
 @on_telegram
 async def test_an_answer_written_as_a_reply_to_the_question_is_not_sent_twice(
     bridge, forward, place, closed, exchange
