@@ -8,7 +8,7 @@ from benchmarks.processes import resident_bytes
 from benchmarks.stage import Stage, Usage, staged
 from benchmarks.tables import Row, megabytes, milliseconds, progress, seconds, table
 
-_LOADS = (200, 400, 600, 800, 1000, 1400, 2000)
+_LOADS = (100, 200, 300, 400, 600, 800, 1000, 1400, 2000)
 _LATE_SECONDS = 1
 _TELEGRAM_WRITES_PER_SECOND = 30
 # Questions keep coming for this many lengths of an answer. From the first on, the load is steady.
