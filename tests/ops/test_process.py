@@ -8,6 +8,7 @@ import re
 import signal
 import stat
 import termios
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -132,7 +133,25 @@ async def test_a_failed_start_is_one_line_and_leaves_no_redis(bridges):
         redis_pid(process)
 
 
-async def test_run_offers_setup_in_a_terminal_and_then_runs(bridges, forward, telegram, tmp_path):
+@pytest.fixture
+def on_hangup():
+    """Sets what a child inherits, which otherwise depends on how the tests were started."""
+    before = signal.getsignal(signal.SIGHUP)
+    yield partial(signal.signal, signal.SIGHUP)
+    signal.signal(signal.SIGHUP, before)
+
+
+async def test_under_nohup_it_outlives_its_terminal(bridges, telegram, on_hangup):
+    on_hangup(signal.SIG_IGN)
+    process = await bridges.spawn(platforms=["telegram"])
+    os.kill(process.pid, signal.SIGHUP)
+    telegram.private().say("Hi")
+    await eventually(lambda: telegram.private().showing(HELLO))
+    assert process.running
+
+
+async def test_run_offers_setup_in_a_terminal_and_then_runs(bridges, forward, telegram, tmp_path, on_hangup):
+    on_hangup(signal.SIG_DFL)
     unset = dict.fromkeys(["QODER_PAT", "QODER_TEMPLATE_ID", "REDIS_URL"])
     env = bridges.environment(platforms=[], PATH=os.environ["PATH"], **unset)
     (ours, theirs), screen = pty.openpty(), bytearray()
