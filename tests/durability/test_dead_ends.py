@@ -151,7 +151,9 @@ async def test_a_turn_that_is_set_aside_leaves_no_buttons(bridge, forward, place
 
 
 @only("telegram")
-async def test_a_session_that_cannot_be_cancelled_can_still_be_left(bridge, forward, place, redis_server):
+async def test_a_session_that_cannot_be_cancelled_can_still_be_left(
+    bridge, forward, place, by_hand, redis_server
+):
     await begin(forward, place)
     forward.faults.fail("cancel", 502, "runtime_unavailable", times=math.inf)
     place.command("stop")
