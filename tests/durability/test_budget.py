@@ -68,6 +68,17 @@ async def test_a_last_edit_does_not_wait_behind_live_ones(space):
     assert sum(task.cancel() for task in live) == 14
 
 
+async def test_a_status_line_runs_out_of_budget_before_live_text_does(space):
+    budget = Budget(Buckets(space, 1))
+    status = [asyncio.create_task(budget.spend(EDITS, Priority.STATUS)) for _ in range(10)]
+    await eventually(lambda: sum(task.done() for task in status) == 3)
+
+    live = [asyncio.create_task(budget.spend(EDITS, Priority.LIVE_EDIT)) for _ in range(3)]
+    await eventually(lambda: all(task.done() for task in live))
+
+    assert sum(task.cancel() for task in status) == 7
+
+
 async def test_two_replicas_together_stay_within_the_platforms_limits(bridges, forward, platform):
     platform.limits.on = True
     forward.script = lambda turn: turn.say("One two three four five six", seconds=1)

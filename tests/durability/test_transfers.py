@@ -1,4 +1,4 @@
-"""A file that never gets through, while all else works, holds nothing up."""
+"""A file that is slow or never gets through, while all else works, holds nothing up."""
 
 import math
 
@@ -53,3 +53,19 @@ async def test_a_file_waits_out_an_outage_of_the_whole_platform(bridge, forward,
 
     platform.faults.clear()
     await eventually(lambda: place.files)
+
+
+@only("slack")
+async def test_a_third_file_is_not_fetched_while_two_are_in_memory(bridge, forward, platform, echo):
+    uploads = forward.faults.hold("upload", times=math.inf)
+    for person in ("requester", "colleague", "admin"):
+        platform.private(person).say("Load this", files=[File("dump.sql", b"x")])
+    await eventually(lambda: len(forward.sessions) == 3 and uploads.hits >= 2)
+
+    bystander = platform.shared()
+    bystander.say("Hi")
+    await eventually(lambda: bystander.showing("Heard Hi"))
+    assert len(platform.calls_to("download")) == 2
+
+    uploads.release()
+    await eventually(lambda: sum("dump.sql" in turn.text for turn in forward.turns) == 3)
